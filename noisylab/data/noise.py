@@ -1,0 +1,180 @@
+"""Label noise. Everywhere in noisylab, T[i, j] = P(observed j | clean i), and rows sum to 1."""
+
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from noisylab.data import cifar_n
+from noisylab.data.sets import DATASETS, Dataset, Source
+from noisylab.errors import InputError, nearest
+from noisylab.options import Options, option
+from noisylab.registry import Registry
+
+
+class Noise(Options):
+    def check(self, data: str) -> None:
+        """Refuse a data set that this noise is not defined for."""
+
+    def stored_labels(self, dataset: Dataset) -> bytes:
+        """Whatever the noise reads from disk, for the trial's key."""
+        return b""
+
+    def corrupt(
+        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The observed labels of the training examples `ids`, and the class-level T."""
+        raise NotImplementedError
+
+
+NOISES: Registry[type[Noise]] = Registry("noise.kind")
+
+
+def draw(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One label from each row of probabilities."""
+    return rng.multinomial(1, rows).argmax(axis=1)
+
+
+def class_means(rows: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    """The mean row of each clean class; an identity row for a class with no example."""
+    sums = np.zeros((rows.shape[1], rows.shape[1]))
+    np.add.at(sums, clean, rows)
+    sums += np.diag(sums.sum(axis=1) == 0)
+    return sums / sums.sum(axis=1, keepdims=True)
+
+
+class ClassNoise(Noise):
+    """Noise that depends on the clean class alone."""
+
+    def matrix(self, source: Source) -> np.ndarray:
+        raise NotImplementedError
+
+    def corrupt(
+        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        matrix = self.matrix(dataset.source)
+        return draw(matrix[dataset.train_labels[ids]], rng), matrix
+
+
+@NOISES.register("none")
+class Clean(ClassNoise):
+    """The labels as they are."""
+
+    def matrix(self, source: Source) -> np.ndarray:
+        return np.eye(source.classes)
+
+
+@NOISES.register("symmetric")
+class Symmetric(ClassNoise):
+    """A label moves to any other class with equal chance (Patrini et al. 2017)."""
+
+    rate: float = option(..., "Share of labels that change.", ge=0, le=1)
+
+    def matrix(self, source: Source) -> np.ndarray:
+        same = np.eye(source.classes)
+        return (1 - self.rate) * same + self.rate * (1 - same) / (source.classes - 1)
+
+
+@NOISES.register("uniform")
+class Uniform(ClassNoise):
+    """A label is redrawn from all classes, its own included: "symmetric" in DivideMix and ProMix."""
+
+    rate: float = option(..., "Share of labels that are redrawn.", ge=0, le=1)
+
+    def matrix(self, source: Source) -> np.ndarray:
+        return (1 - self.rate) * np.eye(source.classes) + self.rate / source.classes
+
+
+@NOISES.register("asymmetric")
+class Asymmetric(ClassNoise):
+    """Some classes move to a similar one, such as truck to automobile (Patrini et al. 2017)."""
+
+    rate: float = option(..., "Share of an affected class's labels that change.", ge=0, le=1)
+    pairs: Literal["bae", "original"] = option(
+        "bae", "Bae et al.'s class map, or that of Patrini et al. (Fashion-MNIST: Xia et al. 2021)."
+    )
+
+    def check(self, data: str) -> None:
+        if not DATASETS[data].confusions:
+            raise InputError(f"noise.kind=asymmetric has no class map for {data}. Use noise.kind=pairflip.")
+
+    def matrix(self, source: Source) -> np.ndarray:
+        matrix = np.eye(source.classes)
+        for clean, targets in self._confusions(source).items():
+            matrix[clean, clean] = 1 - self.rate
+            matrix[clean, targets] = self.rate / len(targets)
+        return matrix
+
+    def _confusions(self, source: Source) -> dict[int, tuple[int, ...]]:
+        if self.pairs == "bae" or source is DATASETS["cifar10"]:
+            return source.confusions
+        if source is DATASETS["cifar100"]:
+            return {c: (5 * (c // 5) + (c + 1) % 5,) for c in range(100)}
+        return source.confusions | {7: (5,) if source is DATASETS["fashion-mnist"] else (1,)}
+
+
+@NOISES.register("pairflip")
+class PairFlip(ClassNoise):
+    """Each class moves to the next one (Han et al. 2018)."""
+
+    rate: float = option(..., "Share of labels that change.", ge=0, lt=0.5)
+
+    def matrix(self, source: Source) -> np.ndarray:
+        same = np.eye(source.classes)
+        return (1 - self.rate) * same + self.rate * np.roll(same, 1, axis=1)
+
+
+@NOISES.register("instance")
+class Instance(Noise):
+    """The wrong label depends on the image, through a random projection (Xia et al. 2020)."""
+
+    rate: float = option(..., "Centre of the per-example flip probabilities.", ge=0, le=1)
+    pixel_scale: float = option(255.0, "The projection sees pixels from 0 to this value.", gt=0)
+
+    def corrupt(
+        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        rows = self.rows(dataset, ids, rng)
+        return draw(rows, rng), class_means(rows, dataset.train_labels[ids])
+
+    def rows(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Each example's distribution over observed labels, [N, C]."""
+        clean, classes = dataset.train_labels[ids], dataset.source.classes
+        rows = np.eye(classes)[clean]
+        if self.rate == 0:  # the truncated normal would still flip 8%
+            return rows
+        low, high = special.ndtr((np.array([0, 1]) - self.rate) / 0.1)
+        flip = (self.rate + 0.1 * special.ndtri(rng.uniform(low, high, len(ids)))).clip(0, 1)
+        for label in range(classes):
+            projection = rng.standard_normal((dataset.train_images[0].size, classes))
+            members = np.flatnonzero(clean == label)
+            pixels = dataset.train_images[ids[members]].reshape(len(members), len(projection))
+            scores = pixels @ projection * (self.pixel_scale / 255)
+            scores[:, label] = -np.inf
+            rows[members] = flip[members, None] * special.softmax(scores, axis=1)
+            rows[members, label] = 1 - flip[members]
+        return rows
+
+
+@NOISES.register("human")
+class Human(Noise):
+    """Labels that crowd workers gave to CIFAR-10 and CIFAR-100 (Wei et al. 2022)."""
+
+    labels: Literal["aggregate", "random1", "random2", "random3", "worst", "fine"] = option(
+        ..., "The label set. CIFAR-100N has `fine` only."
+    )
+
+    def check(self, data: str) -> None:
+        if data not in cifar_n.COLUMNS:
+            raise InputError(f"noise.kind=human needs data.name=cifar10 or cifar100, not {data}.")
+        if self.labels not in cifar_n.COLUMNS[data]:
+            raise InputError(f"{data} has no noise.labels={self.labels}. {nearest('', cifar_n.COLUMNS[data])}")
+
+    def stored_labels(self, dataset: Dataset) -> bytes:
+        return cifar_n.human_labels(dataset, self.labels).tobytes()
+
+    def corrupt(
+        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        observed = cifar_n.human_labels(dataset, self.labels)[ids]
+        return observed, class_means(np.eye(dataset.source.classes)[observed], dataset.train_labels[ids])

@@ -1,0 +1,100 @@
+"""The method interface. A method states its phases and their losses; the one loop does the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from noisylab import options
+from noisylab.data import Batch
+from noisylab.registry import Registry
+from noisylab.task import Loop, Optimizer, Task
+
+
+@dataclass(frozen=True)
+class Phase:
+    name: str
+    epochs: int
+    loss: Callable[..., Tensor]  # takes one Batch per stream of ids
+    prepare: Callable[[Loop], None] | None = None  # once, as soon as the phase before has ended
+    # Before each epoch. It may return equally long streams of ids; the default is one shuffled pass.
+    plan: Callable[[Loop], Sequence[Tensor] | None] | None = None
+
+
+class Method(nn.Module):
+    """All that a method remembers must be a parameter or a buffer: that is what checkpoints hold."""
+
+    class Options(options.Options):
+        @property
+        def needs_warmup(self) -> bool:
+            return False
+
+    warmup: ClassVar[int] = 10  # epochs in a full-length run
+
+    def __init__(self, options: Any, task: Task) -> None:
+        super().__init__()
+        self.options, self.task = options, task
+
+    @classmethod
+    def warmup_group(cls, options: Any) -> object:
+        """Trials with equal groups share one warm-up and the first `prepare` after it. None never shares."""
+        return None
+
+    def phases(self) -> list[Phase]:
+        """Phases that add up to `task.warmup + task.epochs` epochs, the warm-up first."""
+        return [
+            Phase("warm-up", self.task.warmup, self.warmup_loss),
+            Phase("train", self.task.epochs, self.loss, self.prepare, self.plan),
+        ]
+
+    def forward(self, x: Tensor) -> Tensor:
+        """The logits that evaluation scores."""
+        raise NotImplementedError
+
+    def warmup_loss(self, batch: Batch) -> Tensor:
+        return F.cross_entropy(self(batch.x), batch.y)
+
+    def prepare(self, loop: Loop) -> None:
+        """Called once, after the warm-up."""
+
+    def plan(self, loop: Loop) -> Sequence[Tensor] | None:
+        """Called before each epoch after the warm-up. See `Phase.plan`."""
+        return None
+
+    def loss(self, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def optimizers(self) -> list[Optimizer]:
+        """Parameters that the `train.*` optimizer should leave to one of their own."""
+        return []
+
+    # Read-outs for the diagnostics, called in evaluation mode.
+
+    def features(self, x: Tensor) -> Tensor:
+        """What the classifier's last layer sees."""
+        return self(x)
+
+    def transition_matrix(self, batch: Batch) -> Tensor | None:
+        """The method's T, [1 or B, C, C], if it has one."""
+        return None
+
+    def separated(self, x: Tensor) -> Tensor | None:
+        """The image that the classifier sees instead of x, if there is one."""
+        return None
+
+
+class SingleNetwork(Method):
+    def __init__(self, options: Any, task: Task) -> None:
+        super().__init__(options, task)
+        self.net = task.network()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.net(x)
+
+    def features(self, x: Tensor) -> Tensor:
+        return self.net.features(x)
+
+
+METHODS: Registry[type[Method]] = Registry("method.name")

@@ -1,0 +1,118 @@
+"""The causal transition matrix (Li et al. 2025). docs/methods.md states how we read its equations."""
+
+from typing import Any, Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from noisylab.data import Batch
+from noisylab.methods.base import METHODS
+from noisylab.methods.coteaching import CoTeaching
+from noisylab.models.encoders import Conditioned, encoder
+from noisylab.options import Range, option
+from noisylab.task import Task
+from noisylab.transition.base import one_hot
+
+READOUT_DRAWS = 64
+
+
+class Branch(nn.Module):
+    """What stands around one twin's classifier: the separation g1, the policy g2 and the transition model t."""
+
+    def __init__(self, task: Task, policy: bool) -> None:
+        super().__init__()
+        self.separation = nn.Conv2d(task.shape[0], task.shape[0], 1)
+        nn.init.dirac_(self.separation.weight)
+        nn.init.zeros_(self.separation.get_parameter("bias"))
+        self.transition = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.dtype)
+        self.policy = encoder(task.backbone, task.shape, task.classes, task.dtype) if policy else None
+
+
+def weight_option(term: str) -> Any:
+    return option(0.1, f"Weight of {term}.", ge=0, search=Range(low=0.001, high=1, log=True))
+
+
+@METHODS.register("causal")
+class Causal(CoTeaching):
+    """Co-teaching, with a learned model of how the image and its class cause the label (Li et al. 2025)."""
+
+    class Options(CoTeaching.Options):
+        beta: float = option(0.2, "How far X2 shifts the logits.", ge=0, search=Range(low=0.01, high=1, log=True))
+        alpha1: float = weight_option("the transition model's cross-entropy")
+        alpha2: float = weight_option("the policy gradient")
+        alpha3: float = weight_option("the term that decorrelates X1 from the observed label")
+        policy: bool = option(True, "False is the paper's ablation: no policy model, X2 = 0.")
+        exchange: Literal["cross", "minimum"] = option(
+            "cross", "Co-teaching's cross-update, or Equation 1 as printed: the smaller of the two losses."
+        )
+        score: Literal["policy", "merged"] = option(
+            "policy", "Score a draw under X2 alone, or under Y + beta X2 with the mean reward subtracted."
+        )
+
+    def __init__(self, options: Options, task: Task) -> None:
+        super().__init__(options, task)
+        self.branches: Any = nn.ModuleList([Branch(task, options.policy) for _ in self.nets])
+
+    @classmethod
+    def warmup_group(cls, options: Options) -> object:
+        return cls.__name__, options.policy, options.noise_rate
+
+    def separated(self, x: Tensor) -> Tensor:
+        return self.branches[0].separation(x)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.net(self.separated(x))
+
+    def features(self, x: Tensor) -> Tensor:
+        return self.net.features(self.separated(x))
+
+    def loss(self, batch: Batch) -> Tensor:
+        losses, total = [], batch.x.new_zeros(())
+        for net, branch in zip(self.nets, self.branches, strict=True):
+            x1 = branch.separation(batch.x)
+            logits = net(x1)
+            losses.append(F.cross_entropy(logits, batch.y, reduction="none"))
+            fit, policy_gradient, decorrelation = self.terms(branch, batch, x1, logits)
+            total = total + self.options.alpha1 * fit + self.options.alpha2 * policy_gradient
+            total = total + self.options.alpha3 * decorrelation
+        if self.options.exchange == "cross":
+            return total + self.exchange(*losses)
+        smaller = torch.minimum(*losses)
+        return total + (self.select(smaller) * smaller).sum()
+
+    def terms(self, branch: Branch, batch: Batch, x1: Tensor, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """L_CE, L_PG and L_Reg of one twin."""
+        x2 = branch.policy(batch.x) if branch.policy else torch.zeros_like(logits)
+        merged = F.gumbel_softmax(logits + self.options.beta * x2.detach())
+        # Both uses of t run as one batch, so that its batch norm sees one distribution.
+        images, vectors = torch.cat([torch.randn_like(x1), x1]), torch.cat([merged, torch.randn_like(merged)])
+        from_class, from_image = branch.transition(images, vectors).log_softmax(dim=1).chunk(2)
+        fit = F.nll_loss(from_class, batch.y, reduction="none")
+        reward = 1 / (1 + fit.detach())
+        if self.options.score == "merged":
+            reward, x2 = reward - reward.mean(), logits.detach() + self.options.beta * x2
+        policy_gradient = (reward * F.cross_entropy(x2, merged.detach(), reduction="none")).mean()
+        return fit.mean(), policy_gradient, -from_image.mean()
+
+    def transition_matrix(self, batch: Batch) -> Tensor:
+        """The class-level matrix: what t makes of each class when the image is noise."""
+        classes = torch.eye(self.task.classes, device=batch.x.device)
+        return self.observe(classes.repeat(max(1, 10 * READOUT_DRAWS // len(classes)), 1, 1)).mean(0, keepdim=True)
+
+    def example_matrices(self, x: Tensor, reference: Tensor) -> Tensor:
+        """T(x), [B, C, C]. The inputs `reference` give each class's typical logits."""
+        logits, policy = self(reference), self.branches[0].policy
+        members = one_hot(logits.argmax(dim=1), self.task.classes).T
+        sizes = members.sum(dim=1, keepdim=True)
+        certain = 20 * torch.eye(self.task.classes, device=x.device)  # for a class that is never predicted
+        typical = torch.where(sizes > 0, members @ logits / sizes, certain)
+        x2 = policy(x) if policy else x.new_zeros(len(x), self.task.classes)
+        shifted = (typical + self.options.beta * x2[:, None]).expand(READOUT_DRAWS, -1, -1, -1)
+        return torch.stack([self.observe(F.gumbel_softmax(draw)) for draw in shifted]).mean(dim=0)
+
+    def observe(self, vectors: Tensor) -> Tensor:
+        """The distribution of the observed label for class vectors [..., C]."""
+        flat = vectors.flatten(0, -2)
+        images = torch.randn(len(flat), *self.task.shape, device=flat.device)
+        return self.branches[0].transition(images, flat).softmax(dim=1).view_as(vectors)

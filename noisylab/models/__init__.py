@@ -1,0 +1,8 @@
+"""Backbones."""
+
+from noisylab.models.network import MODELS, Backbone, Network
+from noisylab.registry import import_all
+
+import_all(__name__)
+
+__all__ = ["MODELS", "Backbone", "Network"]

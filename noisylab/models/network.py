@@ -1,0 +1,38 @@
+"""The shape that every backbone has: a body that gives features, and a linear head."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from noisylab.options import Options
+from noisylab.registry import Registry
+
+
+class Network(nn.Module):
+    """Only the body runs in reduced precision, so losses, weights and T are float32 by construction."""
+
+    def __init__(self, body: nn.Module, width: int, outputs: int, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.body, self.head, self.dtype = body, nn.Linear(width, outputs), dtype
+
+    def features(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+            return self.body(x).float()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.features(x))
+
+
+class Backbone(Options):
+    convolutional: ClassVar[bool] = True
+
+    def body(self, shape: tuple[int, ...]) -> tuple[nn.Module, int]:
+        """A module from inputs of this shape to feature vectors, and the vectors' length."""
+        raise NotImplementedError
+
+    def build(self, shape: tuple[int, ...], outputs: int, dtype: torch.dtype = torch.float32) -> Network:
+        return Network(*self.body(shape), outputs, dtype)
+
+
+MODELS: Registry[type[Backbone]] = Registry("model.name")

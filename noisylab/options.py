@@ -1,0 +1,72 @@
+"""Typed options. Each states its default, its limits and its search range in one place."""
+
+from collections.abc import Mapping
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from noisylab.errors import InputError, nearest
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @property
+    def uses_true_noise(self) -> bool:
+        """Only a component that says so here is told the true T and noise rate."""
+        return False
+
+    def identity(self) -> dict[str, Any]:
+        """What a trial's key records of these options: all that can change a result, and no path."""
+        return self.model_dump(mode="json", exclude={"root", "device", "threads"})
+
+
+class Range(Options):
+    """An interval for Optuna to sample."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be below high")
+        if self.log and self.low <= 0:
+            raise ValueError("a log range must start above 0")
+        return self
+
+
+def option(default: Any, description: str, *, search: Range | None = None, **limits: Any) -> Any:
+    """Declare an option. `limits` are pydantic's `gt`, `ge`, `lt` and `le`; `...` means no default."""
+    extra: dict[str, Any] | None = {"search": search.model_dump()} if search else None
+    return Field(default, description=description, json_schema_extra=extra, **limits)
+
+
+def search_range(options: type[Options], name: str) -> Range | None:
+    extra: Any = options.model_fields[name].json_schema_extra
+    return Range(**extra["search"]) if extra else None
+
+
+AnyOptions = TypeVar("AnyOptions", bound=BaseModel)
+
+
+def parse(options: type[AnyOptions], values: Mapping[str, Any], section: str = "") -> AnyOptions:
+    """Validate `values`, and turn the first fault into a message that names its key."""
+    prefix = f"{section}." if section else ""
+    for name in values.keys() - options.model_fields.keys():
+        hint = nearest(f"{prefix}{name}", (prefix + known for known in options.model_fields))
+        raise InputError(f"Unknown key {prefix}{name}. {hint}")
+    try:
+        return options.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        text = fault["msg"].removeprefix("Value error, ")
+        if not fault["loc"]:
+            raise InputError(text) from None
+        key = f"{prefix}{fault['loc'][0]}"
+        if fault["type"] == "missing" and len(fault["loc"]) == 1:
+            raise InputError(f"{key} is required.") from None
+        if isinstance(values[str(fault["loc"][0])], Mapping | list):
+            key = prefix + ".".join(map(str, fault["loc"]))
+        raise InputError(f"{key}={fault['input']} is not valid: {text[0].lower()}{text[1:]}.") from None

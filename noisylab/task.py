@@ -1,0 +1,62 @@
+"""What the training loop offers to methods and estimators. Clean labels are no part of it."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from noisylab.data import Batch, TrueNoise
+from noisylab.models import Backbone, Network
+
+PAPER_STEPS = 200 * 391  # the run that Bae et al.'s learning rates were chosen for
+
+
+@dataclass(frozen=True)
+class Task:
+    classes: int
+    shape: tuple[int, ...]  # of one input
+    labels: Tensor  # [N] observed labels, indexed by example id
+    warmup: int
+    epochs: int  # after the warm-up
+    batch_size: int
+    backbone: Backbone
+    dtype: torch.dtype  # of the networks' arithmetic; their outputs are always float32
+    true_noise: TrueNoise | None = None  # see `Options.uses_true_noise`
+
+    def network(self, outputs: int | None = None) -> Network:
+        """A freshly initialised backbone with `outputs` logits (default: one per class)."""
+        return self.backbone.build(self.shape, outputs or self.classes, self.dtype)
+
+    def share(self, fraction: float) -> int:
+        """That fraction of the run in epochs, which is how schedules scale with the budget."""
+        return round(fraction * self.epochs)
+
+    def scaled_rate(self, paper_rate: float) -> float:
+        """A learning rate for T, raised in a short run so that T still has time to move."""
+        steps = self.epochs * math.ceil(len(self.labels) / self.batch_size)
+        return paper_rate * max(1.0, math.sqrt(PAPER_STEPS / steps))
+
+
+@dataclass(frozen=True)
+class Optimizer:
+    """Parameters that train apart from the `train.*` settings. The loop builds and steps the optimizer."""
+
+    parameters: Iterable[nn.Parameter]
+    kind: Literal["adam", "sgd"]
+    lr: float
+    momentum: float = 0.9
+
+
+class Loop(Protocol):
+    @property
+    def epoch(self) -> int:
+        """Epochs finished since the warm-up ended; negative within it."""
+
+    def infer(self, read: Callable[[Batch], Tensor], ids: Tensor | None = None) -> Tensor:
+        """`read` over the examples in order (default: all), unaugmented, in evaluation mode."""
+
+    def fit(self, module: nn.Module, loss: Callable[[Batch], Tensor], ids: Tensor, epochs: int) -> None:
+        """Train a helper module on the examples `ids` with the `train.*` optimizer."""

@@ -1,0 +1,1 @@
+"""One trial: its config, the one loop, evaluation and its folder. Nothing here imports Ray."""

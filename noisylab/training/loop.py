@@ -1,0 +1,149 @@
+"""The one training loop. It owns backward passes, optimizers, precision and randomness."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from noisylab.data import DATASETS, Batch, Examples, TrueNoise
+from noisylab.errors import InputError
+from noisylab.methods import Method, Phase
+from noisylab.seeding import seeded, torch_stream
+from noisylab.task import Optimizer, Task
+from noisylab.training.config import TrialConfig
+from noisylab.training.hardware import choose_device, choose_dtype
+
+
+class Trainer:
+    """Every random stream derives from (seed, epoch, purpose), so state at an epoch's end is complete."""
+
+    def __init__(self, config: TrialConfig, examples: Examples, true_noise: TrueNoise) -> None:
+        self.seed, self.options = config.seed, config.train
+        self.device = choose_device(config.train.device)
+        self.examples = examples.to(self.device)
+        self.method = self._build_method(config, true_noise)
+        self.phases = self.method.phases()
+        self.length = config.train.warmup + config.train.epochs
+        if sum(phase.epochs for phase in self.phases) != self.length:
+            raise InputError(f"The phases of method.name={config.method.name} must add up to {self.length} epochs.")
+        self.optimizers = self._build_optimizers()
+        self.finished = 0  # epochs, the warm-up included
+
+    @property
+    def epoch(self) -> int:
+        return self.finished - self.options.warmup
+
+    @property
+    def phase(self) -> Phase:
+        """The phase of the coming epoch."""
+        return next(phase for phase, start in self._starts() if self.finished < start + phase.epochs)
+
+    def prepare(self) -> None:
+        """Prepare the phases that begin now. Call it once at the start and once after each epoch."""
+        with seeded(self.device, self.seed, self.finished, "prepare"):
+            for phase, start in self._starts():
+                if phase.prepare and start == self.finished:
+                    phase.prepare(self)
+
+    def run_epoch(self) -> float:
+        """Train for one epoch. Returns the mean loss."""
+        phase = self.phase
+        self._set_learning_rate()
+        generator = torch_stream(self.device, self.seed, self.finished, "batches")
+        with seeded(self.device, self.seed, self.finished, "method"):
+            streams = phase.plan(self) if phase.plan else None
+            streams = streams or [torch.randperm(len(self.examples), generator=generator, device=self.device)]
+            self.method.train()
+            loss = self._pass(phase.loss, streams, self.optimizers, generator)
+        self.finished += 1
+        return loss.item()
+
+    @torch.no_grad()
+    def infer(self, read: Callable[[Batch], Tensor], ids: Tensor | None = None) -> Tensor:
+        self.method.eval()
+        return torch.cat([read(batch) for batch in self.examples.in_order(ids)])
+
+    def fit(self, module: nn.Module, loss: Callable[[Batch], Tensor], ids: Tensor, epochs: int) -> None:
+        optimizer = self._main_optimizer(module.parameters())
+        generator = torch_stream(self.device, torch.randint(2**62, ()).item())
+        self.method.eval()
+        module.train()
+        for _ in range(epochs):
+            order = ids[torch.randperm(len(ids), generator=generator, device=self.device)]
+            self._pass(loss, [order], [optimizer], generator)
+
+    def state_dict(self) -> dict[str, Any]:
+        optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
+        return {"finished": self.finished, "method": self.method.state_dict(), "optimizers": optimizers}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.finished = state["finished"]
+        self.method.load_state_dict(state["method"])
+        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=False):
+            optimizer.load_state_dict(saved)
+
+    def _pass(
+        self,
+        loss: Callable[..., Tensor],
+        streams: Sequence[Tensor],
+        optimizers: Sequence[torch.optim.Optimizer],
+        generator: torch.Generator,
+    ) -> Tensor:
+        """Nothing in here reads a value back from the device."""
+        total, steps = torch.zeros((), device=self.device), 0
+        for ids in zip(*(batches_of(stream, self.options.batch_size) for stream in streams), strict=True):
+            value = loss(*(self.examples.batch(part, generator) for part in ids))
+            value.backward()
+            for optimizer in optimizers:
+                optimizer.step()
+                optimizer.zero_grad()
+            total, steps = total + value.detach(), steps + 1
+        return total / max(steps, 1)
+
+    def _starts(self) -> Iterator[tuple[Phase, int]]:
+        return zip(self.phases, itertools.accumulate((p.epochs for p in self.phases), initial=0), strict=False)
+
+    def _build_method(self, config: TrialConfig, true_noise: TrueNoise) -> Method:
+        told = any(part.options.uses_true_noise for part in config.components().values())
+        task = Task(
+            classes=DATASETS[config.data.name].classes,
+            shape=self.examples.shape,
+            labels=self.examples.labels,
+            warmup=config.train.warmup,
+            epochs=config.train.epochs,
+            batch_size=config.train.batch_size,
+            backbone=config.model.options,
+            dtype=choose_dtype(config, self.device),
+            true_noise=true_noise if told else None,
+        )
+        estimator = (config.transition.kind, config.transition.options) if config.transition else ()
+        with seeded(self.device, self.seed, "weights"):
+            return config.method.kind(config.method.options, task, *estimator).to(self.device)
+
+    def _build_optimizers(self) -> list[torch.optim.Optimizer]:
+        others = [build_optimizer(wish) for wish in self.method.optimizers()]
+        taken = {p for optimizer in others for p in optimizer.param_groups[0]["params"]}
+        return [self._main_optimizer(p for p in self.method.parameters() if p not in taken), *others]
+
+    def _main_optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        return build_optimizer(Optimizer(parameters, self.options.optimizer, self.options.lr), self.options.weight_decay)
+
+    def _set_learning_rate(self) -> None:
+        if self.options.schedule == "cosine":
+            progress = max(self.epoch, 0) / self.options.epochs
+            self.optimizers[0].param_groups[0]["lr"] = self.options.lr * (1 + math.cos(math.pi * progress)) / 2
+
+
+def build_optimizer(wish: Optimizer, weight_decay: float = 0) -> torch.optim.Optimizer:
+    if wish.kind == "adam":
+        return torch.optim.Adam(wish.parameters, wish.lr, weight_decay=weight_decay, fused=True)
+    # Fused SGD cannot take parameters that get their first gradient in a later phase.
+    return torch.optim.SGD(wish.parameters, wish.lr, wish.momentum, weight_decay=weight_decay, foreach=True)
+
+
+def batches_of(ids: Tensor, size: int) -> list[Tensor]:
+    """Batch norm cannot train on one example, so a last one joins the batch before it."""
+    return list(ids.tensor_split(list(range(size, len(ids) - 1, size)))) if len(ids) > 1 else []

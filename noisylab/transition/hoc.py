@@ -1,0 +1,60 @@
+"""High-order consensus (Zhu, Song and Liu 2021)."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from noisylab.models import Network
+from noisylab.options import option
+from noisylab.task import Loop
+from noisylab.transition.base import TRANSITIONS, FixedTransition
+
+
+@TRANSITIONS.register("hoc")
+class Consensus(FixedTransition):
+    """T from how often an example and its two nearest neighbours share labels (Zhu, Song and Liu 2021)."""
+
+    class Options(FixedTransition.Options):
+        rounds: int = option(50, "Samples to average over; one is enough if it holds every example.", ge=1)
+        sample_size: int = option(15000, "Examples per sample.", ge=3)
+
+    def compute(self, loop: Loop, net: Network) -> Tensor:
+        features = F.normalize(loop.infer(lambda batch: net.features(batch.x)))
+        classes, size = self.task.classes, self.options.sample_size
+        counts = features.new_zeros(classes**3)
+        for _ in range(self.options.rounds if size < len(features) else 1):
+            sample = torch.randperm(len(features), device=features.device)[:size]
+            labels = self.task.labels[sample]
+            first, second = labels[neighbours(features[sample], 2)].T
+            counts += torch.bincount((labels * classes + first) * classes + second, minlength=classes**3)
+        return solve((counts / counts.sum()).view(classes, classes, classes))
+
+
+def neighbours(points: Tensor, count: int) -> Tensor:
+    """The indices of each point's nearest others, in chunks so that memory stays linear."""
+    found, lengths = [], points.square().sum(dim=1)
+    for start in range(0, len(points), 1000):
+        distances = torch.addmm(lengths, points[start : start + 1000], points.T, alpha=-2)
+        distances.diagonal(start).fill_(torch.inf)
+        found.append(distances.topk(count, largest=False).indices)
+    return torch.cat(found)
+
+
+def solve(triples: Tensor) -> Tensor:
+    """The T whose label frequencies of orders one to three come closest to the observed ones."""
+    classes, device = len(triples), triples.device
+    observed = [triples.sum((1, 2)), triples.sum(2), triples]
+    logits = (5 * torch.eye(classes, device=device) - 1).requires_grad_()
+    prior_logits = torch.zeros(classes, device=device, requires_grad=True)
+    optimizer = torch.optim.Adam([logits, prior_logits], lr=0.1, fused=True)
+    best, best_gap = logits.detach().softmax(dim=1), torch.tensor(torch.inf, device=device)
+    for _ in range(1500 if classes <= 20 else 300):
+        matrix = logits.softmax(dim=1)
+        joint = prior_logits.softmax(dim=0)[:, None] * matrix
+        modelled = [joint.sum(0), joint.T @ matrix, torch.einsum("ia,ib,ic->abc", joint, matrix, matrix)]
+        gap = torch.stack([(model - seen).norm() for model, seen in zip(modelled, observed, strict=True)]).sum()
+        best, best_gap = torch.where(gap < best_gap, matrix.detach(), best), torch.minimum(gap.detach(), best_gap)
+        optimizer.zero_grad()
+        gap.backward()
+        optimizer.step()
+    return best
