@@ -1,0 +1,19 @@
+"""Hyperparameter studies on learning with noisy labels."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from noisylab.errors import InputError
+    from noisylab.study import Figure, Study, report, sync
+    from noisylab.training.trial import train
+
+__all__ = ["Figure", "InputError", "Study", "report", "sync", "train"]
+_HOMES = {"InputError": "errors", "train": "training.trial"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` does not wait for torch."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'study')}"), name)

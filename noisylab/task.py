@@ -34,10 +34,10 @@ class Task:
         """That fraction of the run in epochs, which is how schedules scale with the budget."""
         return round(fraction * self.epochs)
 
-    def scaled_rate(self, paper_rate: float) -> float:
+    def scaled_rate(self, paper_rate: float, power: float = 0.5) -> float:
         """A learning rate for T, raised in a short run so that T still has time to move."""
         steps = self.epochs * math.ceil(len(self.labels) / self.batch_size)
-        return paper_rate * max(1.0, math.sqrt(PAPER_STEPS / steps))
+        return paper_rate * min(max(1, PAPER_STEPS / steps), 1000) ** power
 
 
 @dataclass(frozen=True)

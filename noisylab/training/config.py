@@ -14,6 +14,7 @@ from noisylab.registry import Registry
 from noisylab.transition import TRANSITIONS, FixedTransition
 
 Settings = Mapping[str, Any]
+SHORT_RUN = 64
 
 
 class TrainOptions(Options):
@@ -21,7 +22,7 @@ class TrainOptions(Options):
     warmup: int = option(
         None,
         "Epochs of plain cross-entropy first. Default: the paper's for the estimator or method, "
-        "at most half of `epochs`.",
+        f"scaled down in runs of under {SHORT_RUN} epochs.",
         ge=0,
         le=100_000,
     )
@@ -42,9 +43,9 @@ class ValidationOptions(Options):
     score: Literal["plain", "corrected"] = option(
         "plain", "What picks epochs and ranks trials: accuracy on the noisy labels, or that corrected by T."
     )
-    transition: str = option("confident", "The estimator of the T that corrects the score.")
+    transition: str = option("hoc", "The estimator of the T that corrects the score.")
     model: str = option("mlp", "The backbone that this estimator warms up.")
-    warmup: int = option(5, "The length of that warm-up.", ge=1)
+    warmup: int = option(3, "The length of that warm-up.", ge=1)
 
 
 class Top(Options):
@@ -162,7 +163,7 @@ def resolve(settings: Settings) -> TrialConfig:
 
     train = options["train"]
     if train.warmup is None:
-        warmup = min((transition or method).kind.warmup, math.ceil(train.epochs / 2))
+        warmup = math.ceil((transition or method).kind.warmup * min(1, train.epochs / SHORT_RUN))
         train = train.model_copy(update={"warmup": warmup})
     config = TrialConfig(
         parse(Top, {"seed": settings.get("seed", 0)}).seed,

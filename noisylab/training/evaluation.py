@@ -85,7 +85,9 @@ class Evaluator:
 
 
 def _accuracy(split: str, logits: Tensor, labels: Tensor) -> dict[str, float]:
-    """Accuracy, and what the same predictions would score if they were shuffled."""
+    """Accuracy, its standard error, and what the same predictions would score if they were shuffled."""
     predicted, classes = logits.argmax(dim=1), logits.shape[1]
     chance = (predicted.bincount(minlength=classes) * labels.bincount(minlength=classes)).sum().item()
-    return {f"{split}_acc": share(predicted == labels), f"{split}_chance": chance / len(labels) ** 2}
+    accuracy = share(predicted == labels)
+    error = (accuracy * (1 - accuracy) / len(labels)) ** 0.5
+    return {f"{split}_acc": accuracy, f"{split}_acc_error": error, f"{split}_chance": chance / len(labels) ** 2}

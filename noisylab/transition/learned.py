@@ -109,4 +109,5 @@ class Cycle(Learned):
         return backward_loss + self.options.weight * cycle_loss
 
     def optimizers(self) -> list[Optimizer]:
-        return [Optimizer(self.parameters(), "sgd", self.task.scaled_rate(self.options.lr))]
+        # Gradients on these weights are small, so SGD needs the whole distance of a full-length run.
+        return [Optimizer(self.parameters(), "sgd", self.task.scaled_rate(self.options.lr, power=1))]

@@ -1,0 +1,3 @@
+from noisylab.cli import app
+
+app(prog_name="noisylab")

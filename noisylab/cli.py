@@ -1,0 +1,164 @@
+"""The command line: a thin layer over the public functions. Heavy imports wait until a command needs them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from noisylab.errors import InputError
+
+if TYPE_CHECKING:
+    from noisylab.study import Study
+
+PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
+app = typer.Typer(help="Hyperparameter studies on learning with noisy labels.", no_args_is_help=True, **PLAIN)
+
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Set a key; repeats. In a study, KEY=a,b,c makes an axis."),
+]
+Plugins = Annotated[list[Path] | None, typer.Option("--plugin", metavar="FILE", help="A Python file of your own methods; repeats.")]
+Preset = Annotated[str, typer.Option(help="demo, small or paper.")]
+Out = Annotated[Path | None, typer.Option(help="The study's folder. Default: results/NAME-PRESET.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="List the trials and their cost, and run nothing.")]
+Folder = Annotated[Path, typer.Argument(help="A study's folder.")]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Run the same command again to go on.", err=True)
+        raise typer.Exit(130) from None
+
+
+def parse_assignments(assignments: list[str] | None, axes: bool) -> dict[str, Any]:
+    """Values stay text: each option's own type converts them."""
+    settings: dict[str, Any] = {}
+    for assignment in assignments or []:
+        key, _, text = (part.strip() for part in assignment.partition("="))
+        parts = [part.strip() for part in text.split(",")] if axes and key != "data.root" else [text]
+        if not key or not all(parts):
+            raise InputError(f"--set {assignment} is not of the form KEY=VALUE.")
+        values = [None if part == "null" else part for part in parts]
+        settings[key.lower()] = values if len(values) > 1 else values[0]
+    return settings
+
+
+def run_study(
+    study: "Study", preset: str, assignments: list[str] | None, out: Path | None, dry_run: bool, plugins: Any
+) -> None:
+    with plain_errors():
+        arguments = (preset, parse_assignments(assignments, axes=True), out, plugins or [])
+        if dry_run:
+            study.dry_run(*arguments)
+        elif (outcome := study.run(*arguments)).interrupted:
+            raise KeyboardInterrupt
+        elif not outcome.complete:
+            raise typer.Exit(1)
+
+
+def study_main(study: "Study") -> None:
+    """The command line of `python -m studies.NAME`."""
+
+    def main(
+        preset: Preset = "demo",
+        assignments: Assignments = None,
+        out: Out = None,
+        dry_run: DryRun = False,
+        plugins: Plugins = None,
+    ) -> None:
+        run_study(study, preset, assignments, out, dry_run, plugins)
+
+    single = typer.Typer(**PLAIN)
+    single.command(help=study.space().description)(main)
+    single()
+
+
+@app.command()
+def study(
+    space: Annotated[Path, typer.Argument(help="A YAML file, or the name of a built-in study.")],
+    preset: Preset = "demo",
+    assignments: Assignments = None,
+    out: Out = None,
+    dry_run: DryRun = False,
+    plugins: Plugins = None,
+) -> None:
+    """Run a study over a space of your own."""
+    from noisylab.study import Study
+
+    run_study(Study.find(space), preset, assignments, out, dry_run, plugins)
+
+
+@app.command()
+def train(
+    out: Annotated[Path, typer.Option(help="The trial's folder.")],
+    assignments: Assignments = None,
+    plugins: Plugins = None,
+) -> None:
+    """Run one trial, without Ray."""
+    with plain_errors():
+        settings = parse_assignments(assignments, axes=False)
+        from noisylab.plugins import load_plugin
+        from noisylab.training import trial
+
+        for plugin in plugins or []:
+            load_plugin(plugin)
+        line = "epoch {epoch:>3}  {phase:<9}  loss {loss:7.4f}  val {val_acc:6.1%}  test {test_acc:6.1%}  {seconds:.2f} s"
+        summary = trial.train(settings, out, lambda row: typer.echo(line.format(**row))).summary()
+        scores = "test accuracy {test_acc:.1%} last, {test_acc_last10:.1%} last 10, {test_acc_selected:.1%} selected"
+        typer.echo(f"{summary['status']}: {summary['reason'] or scores.format(**summary)}. Files: {out}")
+
+
+@app.command()
+def report(folder: Folder) -> None:
+    """Rebuild a study's tables, figures and report from its folder."""
+    from noisylab import study
+
+    with plain_errors():
+        typer.echo(study.report(folder))
+
+
+@app.command()
+def sync(folder: Folder) -> None:
+    """Send to MLflow whatever it lacks of a study."""
+    from noisylab import study
+
+    with plain_errors():
+        typer.echo(f"MLflow is up to date: {study.sync(folder)} runs.")
+
+
+@app.command()
+def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
+    """Serve the MLflow UI on this machine's loopback address."""
+    from noisylab.tuning.store import serve_ui
+
+    with plain_errors():
+        serve_ui(port)
+
+
+@app.command("list")
+def list_names(plugins: Plugins = None) -> None:
+    """List the studies, data sets, noises, models, estimators and methods."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from noisylab.catalog import catalog
+    from noisylab.plugins import load_plugin
+
+    with plain_errors():
+        for plugin in plugins or []:
+            load_plugin(plugin)
+        console = Console(markup=False, highlight=False)
+        for kind, rows in catalog().items():
+            table = Table(kind, "", "options" if any(row[2] for row in rows) else "", box=None)
+            table.columns[0].no_wrap = True
+            for row in rows:
+                table.add_row(*row)
+            console.print(table, "")

@@ -1,0 +1,85 @@
+"""A study's results, grouped into settings: a choice under a condition, over its seeds."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisylab.training.results import Result, Status
+from noisylab.tuning.record import Entry, Record, label
+from noisylab.tuning.space import Settings
+
+SCORES = {"test_acc": "last epoch", "test_acc_last10": "last 10 epochs", "test_acc_selected": "selected epoch"}
+HEADLINES = {"last": "test_acc", "last10": "test_acc_last10", "best": "test_acc_selected"}
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    condition: Settings
+    choice: Settings
+    trials: list[tuple[Entry, Result]]
+
+    @functools.cached_property
+    def completed(self) -> dict[int, Result]:
+        return {entry.seed: result for entry, result in self.trials if result.status == Status.COMPLETED}
+
+    @property
+    def unfinished(self) -> int:
+        return sum(result.status == Status.UNFINISHED for _, result in self.trials)
+
+    @property
+    def failed(self) -> int:
+        return len(self.trials) - len(self.completed) - self.unfinished
+
+    @property
+    def published(self) -> Settings:
+        return self.trials[0][0].published
+
+    @property
+    def name(self) -> str:
+        return label(self.choice) or self.trials[0][0].config["method.name"]
+
+    @functools.cached_property
+    def _summaries(self) -> dict[int, dict]:
+        return {seed: result.summary() for seed, result in self.completed.items()}
+
+    def scores(self, metric: str) -> dict[int, float]:
+        return {seed: summary[metric] for seed, summary in self._summaries.items()}
+
+    def spread(self, metric: str) -> tuple[float, float]:
+        return mean_and_std(self.scores(metric).values())
+
+
+def mean_and_std(values: Iterable[float | None]) -> tuple[float, float]:
+    """NaN where there are too few values to say."""
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else np.nan, float(np.std(known, ddof=1)) if len(known) > 1 else np.nan
+
+
+class Findings:
+    def __init__(self, record: Record) -> None:
+        self.record, self.space = record, record.space
+        self.headline = HEADLINES[self.space.objective]
+        self.results = {key: record.trial(key).read() for key in record.entries}
+        self.trials = [(entry, self.results[key]) for key, entry in record.entries.items()]
+        self.is_search = any(entry.role == "search" for entry, _ in self.trials)
+        # A search's own scores are biased upward, so only its reruns make settings.
+        settings: dict[str, Setting] = {}
+        for entry, result in self.trials:
+            if entry.role != "search":
+                name = repr((entry.condition, entry.choice))
+                settings.setdefault(name, Setting(entry.condition, entry.choice, [])).trials.append((entry, result))
+        self.conditions: dict[str, list[Setting]] = {}
+        for setting in settings.values():
+            self.conditions.setdefault(label(setting.condition), []).append(setting)
+        self.settings = [setting for rivals in self.conditions.values() for setting in rivals]
+        self.picks = {pick for rivals in self.conditions.values() if (pick := self._pick(rivals))}
+
+    def validation(self, setting: Setting) -> float:
+        return mean_and_std(result.score(self.space.objective) for result in setting.completed.values())[0]
+
+    def _pick(self, rivals: list[Setting]) -> Setting | None:
+        """The best by validation score among the settings whose every seed completed."""
+        sound = [s for s in rivals if len(s.completed) == len(s.trials) and not np.isnan(self.validation(s))]
+        return max(sound, key=self.validation, default=None)

@@ -1,0 +1,37 @@
+"""What a study prints when it ends."""
+
+import shlex
+
+from rich import box
+from rich.table import Table
+
+from noisylab.reports.page import Report
+from noisylab.tuning.progress import terminal
+from noisylab.tuning.record import Record
+from noisylab.tuning.store import ui_hint
+
+MAX_ROWS = 60
+
+
+def print_outcome(record: Record, report: Report, tracking_failure: str) -> None:
+    console, results = terminal(), report.results
+    if not results.empty:
+        caption = f"{len(results) - MAX_ROWS} more rows are in the report" if len(results) > MAX_ROWS else None
+        conditions = results["condition"].unique()
+        title = "Test accuracy (%)"
+        if len(conditions) == 1:
+            results, title = results.drop(columns="condition"), f"{title}  {conditions[0]}"
+        table = Table(*results.columns, title=title, caption=caption, box=box.SIMPLE_HEAD, title_justify="left", padding=0)
+        for row in results.head(MAX_ROWS).to_numpy():
+            table.add_row(*(f"{cell} " for cell in row))
+        console.print()
+        console.print(table)
+    lines = ["Trials  " + ", ".join(f"{n} {status}" for status, n in report.trials.status.value_counts().items())]
+    for error in report.trials[report.trials.status == "error"].drop_duplicates("reason").head(3).itertuples():
+        lines.append(f"Error   {error.reason} (see {record.trial(error.key).path})")
+    lines.append(f"Report  {report.files[0]}")
+    if tracking_failure:
+        lines.append(f"{tracking_failure}\nNo result is lost. When it is back, run `noisylab sync {shlex.quote(str(record.path))}`.")
+    else:
+        lines.append(f"MLflow  {ui_hint()}")
+    console.print("\n".join(lines), soft_wrap=True)

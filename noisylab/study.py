@@ -1,0 +1,121 @@
+"""The public face of studies. Heavy imports wait until they are needed, so that `--help` is quick."""
+
+import importlib.util
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from noisylab.tuning.record import Record
+from noisylab.tuning.space import Figure, Space, load_space, shipped
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from noisylab.tuning.plan import Plan
+
+__all__ = ["Figure", "Outcome", "Study", "report", "sync"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    trials: "pd.DataFrame"  # as in trials.csv
+    summary: "pd.DataFrame"  # as in summary.csv
+    interrupted: bool
+
+    @property
+    def complete(self) -> bool:
+        """Whether all the work is done. Pruned and diverged trials are results."""
+        return not self.interrupted and not self.trials.status.isin(["error", "unfinished"]).any()
+
+
+@dataclass(frozen=True)
+class Study:
+    source: str | Path | Mapping[str, Any]  # a shipped space's name, a YAML file, or the same as a dict
+    figures: Sequence[Figure] = ()
+
+    @classmethod
+    def find(cls, space: Path) -> "Study":
+        """The study over this file or, if there is none, the built-in study of that name."""
+        name = f"studies.{space}"
+        built_in = not space.exists() and str(space).isidentifier() and importlib.util.find_spec(name)
+        return importlib.import_module(name).STUDY if built_in else cls(space)
+
+    def space(self, preset: str = "demo") -> Space:
+        source = self.source
+        if isinstance(source, str):
+            source = shipped(source) if source.isidentifier() else Path(source)
+        space = load_space(source, preset)
+        return space.model_copy(update={"figures": [*self.figures, *space.figures]})
+
+    def plan(self, preset: str = "demo", settings: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> "Plan":
+        """The study's trials, validated. In `settings`, a list replaces that axis."""
+        space = self.space(preset)
+        from noisylab.tuning.plan import Plan
+
+        return Plan(space, settings, plugins)
+
+    def run(
+        self,
+        preset: str = "demo",
+        settings: Mapping[str, Any] = {},
+        out: str | Path | None = None,
+        plugins: Sequence[Path] = (),
+    ) -> Outcome:
+        """Run whatever the folder `out` lacks, log it to MLflow, and write the report."""
+        plan = self.plan(preset, settings, plugins)
+        plan.check_data()
+        from noisylab.reports import terminal, write_report
+        from noisylab.tuning.runner import run_trials
+        from noisylab.tuning.tracking import Tracker
+
+        with Record.open(_folder(plan.space, out), plan.space) as record, Tracker(record) as tracker:
+            interrupted = run_trials(plan, record, tracker)
+            tables = write_report(record)
+            tracker.finish(attach=tables.files)
+            terminal.print_outcome(record, tables, tracker.failure)
+        return Outcome(record.path, tables.trials, tables.summary, interrupted)
+
+    def dry_run(
+        self,
+        preset: str = "demo",
+        settings: Mapping[str, Any] = {},
+        out: str | Path | None = None,
+        plugins: Sequence[Path] = (),
+    ) -> None:
+        """Print the trials, their cost and what is already done. Nothing is written or downloaded."""
+        plan = self.plan(preset, settings, plugins)
+        from noisylab.tuning.preview import print_preview
+
+        print_preview(plan, _folder(plan.space, out))
+
+    def main(self) -> None:
+        from noisylab.cli import study_main
+
+        study_main(self)
+
+
+def _folder(space: Space, out: str | Path | None) -> Path:
+    return Path(out or Path("results", space.title)).expanduser().absolute()
+
+
+def report(folder: str | Path) -> Path:
+    """Rebuild a study's tables, figures and report. Returns the report's path."""
+    record = Record.read(Path(folder))
+    from noisylab.reports import write_report
+
+    return write_report(record).files[0]
+
+
+def sync(folder: str | Path) -> int:
+    """Send to MLflow whatever it lacks of a study. Returns the number of runs that the study has there."""
+    from noisylab.reports import write_report
+    from noisylab.tuning.tracking import Tracker
+
+    Record.read(Path(folder))  # before the lock, which would create the folder
+    with Record.open(Path(folder)) as record, Tracker(record) as tracker:
+        tracker.finish(attach=write_report(record).files)
+    if tracker.failure:
+        raise ConnectionError(tracker.failure)
+    return len(tracker.runs)

@@ -1,0 +1,40 @@
+"""Telling from a run's own curve that it has failed. It reads noisy labels only, and no other run."""
+
+import math
+from statistics import fmean
+
+from noisylab.training.results import Row
+
+RUINED = 0.25  # a run with less than this share of a healthy skill has failed
+
+
+def patience(epochs: int) -> int:
+    """How many epochs in a row must look failed. A dip is shorter."""
+    return max(2, math.ceil(epochs / 6))
+
+
+def skill(row: Row, split: str) -> float:
+    """Accuracy above what the same predictions would score by chance."""
+    return row[f"{split}_acc"] - row[f"{split}_chance"]
+
+
+def collapse(rows: list[Row], epochs: int) -> str | None:
+    """Why the run should stop now, if it should."""
+    window = rows[-patience(epochs) :]
+    if len(window) < patience(epochs) or window[0]["warmup"]:
+        return None
+    # A healthy network beats chance on its own training labels, even at 80% noise.
+    if fmean(skill(row, "train") - 2 * row["train_acc_error"] for row in window) <= 0:
+        accuracy, chance = (fmean(row[name] for row in window) for name in ("train_acc", "train_chance"))
+        return f"stayed near chance for {len(window)} epochs: training accuracy {accuracy:.1%}, chance {chance:.1%}"
+    if "val_chance" in rows[0]:
+        peak = max(rows[: -len(window)] or window, key=lambda row: skill(row, "val"))
+        if recent_skill(rows, epochs) < RUINED * (skill(peak, "val") - 2 * peak["val_acc_error"]):
+            best = max(row["val_acc"] for row in window)
+            return f"fell from {peak['val_acc']:.1%} validation accuracy to {best:.1%} or less for {len(window)} epochs"
+    return None
+
+
+def recent_skill(rows: list[Row], epochs: int) -> float:
+    """A generous bound on the run's validation skill of late."""
+    return max(skill(row, "val") + row["val_acc_error"] for row in rows[-patience(epochs) :])

@@ -1,0 +1,150 @@
+"""Optuna proposes settings for each condition; the best are then rerun on fresh seeds."""
+
+import itertools
+import time
+from collections.abc import Iterator
+
+import optuna
+from optuna.trial import TrialState
+
+from noisylab.errors import InputError
+from noisylab.seeding import derive
+from noisylab.training.config import applies, options_of
+from noisylab.training.identity import digest
+from noisylab.training.results import Result, Status
+from noisylab.tuning.history import distributions, outcome
+from noisylab.tuning.plan import CHOOSERS, Job, Plan
+from noisylab.tuning.record import Record
+from noisylab.tuning.space import Settings, Space
+
+DEFAULT_TRIALS = 30
+REPEATS = 50  # proposals in a row that were all tried before: the space is used up
+
+
+def trial_budget(space: Space) -> float:
+    return space.search.trials or (float("inf") if space.search.seconds else DEFAULT_TRIALS)
+
+
+def search_id(space: Space, condition: Settings) -> str:
+    """A search goes on from its history as long as this stays the same."""
+    base = {k: str(v) for k, v in space.base.items() if k not in ("data.root", "train.device", "train.threads")}
+    return digest([base, condition, space.choices, space.search.seed, space.objective])
+
+
+class Search:
+    """One condition's search."""
+
+    def __init__(self, plan: Plan, condition: Settings, record: Record) -> None:
+        self.plan, self.condition, self.record, self.space = plan, condition, record, plan.space
+        self.axes = distributions(self.space)
+        self.proposals = record.proposals.setdefault(search_id(self.space, condition), [])
+        # A new stream on each resume, or the random start-up proposals would come again.
+        seed = derive(self.space.search.seed, len(self.proposals)) % 2**32
+        sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
+        self.study = optuna.create_study(direction="maximize", sampler=sampler)
+        self.jobs: dict[str, Job] = {}
+        self.open: dict[str, optuna.Trial] = {}
+        self.scores: dict[str, float] = {}
+        self.used_up = False
+        for proposal in self.proposals:
+            self.study.enqueue_trial(proposal)
+            self._ask()
+        for start in self.space.search.start[len(self.proposals) :]:
+            self.study.enqueue_trial(self._within_ranges(start))
+
+    def propose(self) -> Job | None:
+        if len(self.jobs) >= trial_budget(self.space) or self.used_up:
+            return None
+        for _ in range(REPEATS):
+            if job := self._ask():
+                self.proposals.append(job.proposal)
+                return job
+        self.used_up = True
+        return None
+
+    def tell(self, key: str, result: Result) -> None:
+        if trial := self.open.pop(key, None):
+            state, value, steps = outcome(result, self.space.objective)
+            for step, score in steps.items():
+                trial.report(score, step)
+            self.study.tell(trial, value if state == TrialState.COMPLETE else None, state)
+            if result.status == Status.COMPLETED and value is not None:
+                self.scores[key] = value
+
+    def finalists(self) -> list[Job]:
+        best = sorted(self.scores, key=lambda key: -self.scores[key])[: self.space.search.finalists]
+        return self.plan.repeated("rerun", [self.condition], [self.jobs[key].proposal for key in best])
+
+    def _ask(self) -> Job | None:
+        """Optuna's next proposal, or None if it is one that was tried before."""
+        trial, choice = self.study.ask(), {}
+        for key in sorted(self.axes, key=lambda key: key not in CHOOSERS):
+            if key in CHOOSERS or applies(key, options_of(self.space.base | self.condition | choice)):
+                choice[key] = _suggest(trial, key, self.axes[key])
+        job = self.plan.job("search", self.condition, choice, self.space.search.seed)
+        if job.entry.key in self.jobs:
+            self.study.tell(trial, state=TrialState.FAIL)
+            return None
+        self.jobs[job.entry.key], self.open[job.entry.key] = job, trial
+        return job
+
+    def _within_ranges(self, start: Settings) -> Settings:
+        values = {}
+        for key, value in start.items():
+            axis = self.axes.get(key)
+            if isinstance(axis, optuna.distributions.CategoricalDistribution) and value in axis.choices:
+                values[key] = value
+            elif hasattr(axis, "low") and axis.low <= float(value) <= axis.high:
+                values[key] = type(axis.low)(float(value))
+            else:
+                raise InputError(f"search.start has {key}={value}, which is outside the choices.")
+        return values
+
+
+def _suggest(trial: optuna.Trial, key: str, axis: optuna.distributions.BaseDistribution) -> object:
+    if isinstance(axis, optuna.distributions.IntDistribution):
+        return trial.suggest_int(key, axis.low, axis.high, log=axis.log)
+    if isinstance(axis, optuna.distributions.FloatDistribution):
+        return trial.suggest_float(key, axis.low, axis.high, log=axis.log)
+    assert isinstance(axis, optuna.distributions.CategoricalDistribution)
+    return trial.suggest_categorical(key, axis.choices)
+
+
+class Searches:
+    """All conditions' searches, as one stream of jobs."""
+
+    def __init__(self, plan: Plan, record: Record) -> None:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self.plan, self.record = plan, record
+        conditions = {repr(job.condition): job.condition for job in plan.samples()}  # those that resolve alike, once
+        self.searches = [Search(plan, condition, record) for condition in conditions.values()]
+        self.id = digest([search_id(plan.space, search.condition) for search in self.searches])
+
+    def known(self) -> list[Job]:
+        """What earlier runs proposed."""
+        return [job for search in self.searches for job in search.jobs.values()]
+
+    def tell(self, key: str, result: Result) -> None:
+        for search in self.searches:
+            search.tell(key, result)
+
+    def has_time(self) -> bool:
+        return self.record.search_seconds.get(self.id, 0) < (self.plan.space.search.seconds or float("inf"))
+
+    def proposals(self) -> Iterator[Job]:
+        """New settings, taking the conditions in turn so that a time budget is shared evenly."""
+        started = time.monotonic() - self.record.search_seconds.get(self.id, 0)
+        searching = list(self.searches)
+        for search in itertools.takewhile(lambda _: searching and self.has_time(), itertools.cycle(self.searches)):
+            if search in searching and (job := search.propose()):
+                yield job
+                self.record.search_seconds[self.id] = time.monotonic() - started
+            elif search in searching:
+                searching.remove(search)
+
+    def finalists(self) -> Iterator[Job | None]:
+        """Each condition's reruns. None means: wait for its last trials."""
+        for search in self.searches:
+            while search.open:
+                yield None
+            yield from search.finalists()

@@ -1,0 +1,172 @@
+"""Mirroring the folder to MLflow, from a thread of its own: a slow or dead store never holds up a trial."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from noisylab.training.results import Result, Status
+from noisylab.tuning.record import Entry, Record, label
+from noisylab.tuning.store import redact, tracking_uri
+
+RUN_STATES = {
+    Status.COMPLETED: "FINISHED",
+    Status.PRUNED: "KILLED",
+    Status.DIVERGED: "FAILED",
+    Status.ERROR: "FAILED",
+    Status.UNFINISHED: "KILLED",
+}
+FLUSH_SECONDS = 5.0
+BATCH = 800  # MLflow takes 1000 items in a call, parameters and tags included
+
+
+@dataclass
+class Run:
+    id: str
+    epoch: int = 0  # the last one that MLflow has
+    status: str = ""  # as tagged; empty while the run is open
+
+
+class Tracker:
+    def __init__(self, record: Record) -> None:
+        self.record, self.uri = record, tracking_uri()
+        self.runs: dict[str, Run] = {}
+        self.failure = ""  # why MLflow is behind the folder, if it is
+        self._client: Any = None
+        self._changed: dict[str, bool] = {}  # key -> whether the trial is still running
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._mirror, daemon=True)
+
+    def __enter__(self) -> Self:
+        # The next flush is the retry. MLflow's own would block for minutes, and could create a run twice.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def notify(self, key: str, running: bool) -> None:
+        self._changed[key] = running
+
+    def finish(self, attach: Sequence[Path]) -> None:
+        """Bring every run up to date, close those left open, and attach the report's files."""
+        self._closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        self._changed = dict.fromkeys(self.record.entries, False)
+        self._flush(attach)
+
+    def _mirror(self) -> None:
+        self._flush()
+        while not self._closing.wait(FLUSH_SECONDS):
+            self._flush()
+
+    def _flush(self, attach: Sequence[Path] = ()) -> None:
+        try:
+            if self._client is None:
+                self._connect()
+            for key in list(self._changed):
+                self._send(self.record.entries[key], self._changed.pop(key))
+            if attach and self.runs:
+                self._attach(attach)
+            self.failure = ""
+        except Exception as error:  # whatever it is, the folder has the results
+            self._client = None  # a call may have half worked, so ask again what MLflow has
+            self.failure = redact(f"MLflow at {self.uri} is behind the folder: {str(error).splitlines()[0][:200]}")
+
+    def _connect(self) -> None:
+        from mlflow import MlflowClient
+
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        client = MlflowClient(self.uri)
+        self._experiment, self.runs, page = self._find_experiment(client), {}, None
+        while page is None or page.token:
+            page = client.search_runs([self._experiment], order_by=["start_time"], page_token=page and page.token)
+            for run in page:
+                if key := run.data.tags.get("noisylab.key"):
+                    status = run.data.tags.get("noisylab.status", "") if run.info.status != "RUNNING" else ""
+                    self.runs[key] = Run(run.info.run_id, int(run.data.metrics.get("epoch", 0)), status)
+        self._client = client
+
+    def _find_experiment(self, client: Any) -> str:
+        """One experiment per folder. A name that another folder has, or once had, gets a number."""
+        if found := client.search_experiments(filter_string=f"tags.`noisylab.study` = '{self.record.id}'"):
+            return found[0].experiment_id
+        name, number = self.record.space.title, 1
+        while client.get_experiment_by_name(name):
+            number += 1
+            name = f"{self.record.space.title} ({number})"
+        tags = {"noisylab.study": self.record.id, "mlflow.experimentKind": "custom_model_development"}
+        return client.create_experiment(name, tags=tags)
+
+    def _send(self, entry: Entry, running: bool) -> None:
+        from mlflow.entities import Metric, Param, RunTag
+
+        folder, run = self.record.trial(entry.key), self.runs.get(entry.key)
+        if run and Status(run.status or Status.UNFINISHED).is_result and run.status == folder.status()[0]:
+            return
+        if not folder.path.exists():
+            return  # the trial has not begun
+        result, now = folder.read(), int(time.time() * 1000)
+        running = running and result.status == Status.UNFINISHED
+        if run is None:
+            tags = {
+                "noisylab.key": entry.key,
+                "noisylab.status": Status.UNFINISHED.value,
+                "noisylab.role": entry.role,
+                "noisylab.condition": label(entry.condition),
+            }
+            began = now - int(1000 * sum(row["seconds"] for row in result.rows))
+            created = self._client.create_run(self._experiment, began, tags, entry.name)
+            run = self.runs[entry.key] = Run(created.info.run_id)
+        params = [] if run.epoch else [Param(k, str(v)) for k, v in _parameters(entry).items()]
+        batches = [[Metric(name, value, now, 0) for name, value in _single_values(entry, result, run, running).items()]]
+        for row in result.rows[run.epoch :]:  # whole epochs per call, since `epoch` says how far MLflow has got
+            if len(batches[-1]) + len(row) > BATCH:
+                batches.append([])
+            batches[-1] += [Metric(name, value, now, row["epoch"]) for name, value in row.items() if _plotted(name)]
+        outcome = [RunTag("noisylab.status", result.status.value), RunTag("noisylab.reason", result.reason[:2000])]
+        for batch in batches:
+            self._client.log_batch(run.id, batch, params, outcome if batch is batches[-1] else [])
+            params = []
+        if not running or run.status:
+            state = "RUNNING" if running else RUN_STATES[result.status]
+            self._client.set_terminated(run.id, state)
+        run.epoch, run.status = max(run.epoch, len(result.rows)), "" if running else result.status.value
+
+    def _attach(self, files: Sequence[Path]) -> None:
+        """MLflow keeps files only on runs, and runs are trials. The first run holds them for the study."""
+        for run in self.runs.values():
+            if not run.status:  # left open by a killed driver, and no longer in the space
+                self._client.set_terminated(run.id, RUN_STATES[Status.UNFINISHED])
+        holder = next(iter(self.runs.values())).id
+        for file in files:
+            self._client.log_artifact(holder, str(file))
+        link = f"[Report and tables](#/experiments/{self._experiment}/runs/{holder}/artifacts)"
+        self._client.set_experiment_tag(self._experiment, "mlflow.note.content", link)
+
+
+def _parameters(entry: Entry) -> dict[str, Any]:
+    """MLflow's parameters cannot change, and these may between two attempts at a trial."""
+    return {k: v for k, v in entry.config.items() if k not in ("data.root", "transition.path", "train.device", "train.threads")}
+
+
+def _single_values(entry: Entry, result: Result, run: Run, running: bool) -> dict[str, float]:
+    """Swept numbers, because parameters are text and do not sort or plot; at the end, the summary."""
+    values = {} if run.epoch else entry.condition | entry.choice | {"seed": entry.seed}
+    if not running and result.status.is_result:
+        values |= {name: value for name, value in result.summary().items() if name.startswith("test_acc_")}
+    return {name: float(value) for name, value in values.items() if isinstance(value, int | float)}
+
+
+def _plotted(name: str) -> bool:
+    return name not in ("phase", "warmup") and not name.endswith(("_chance", "acc_error", "score_error"))

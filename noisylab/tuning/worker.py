@@ -1,0 +1,95 @@
+"""The Ray Tune trainable. Its actor is reused, so decoded data and imports outlive a trial."""
+
+import os
+import time
+import traceback
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ray import cloudpickle, tune
+
+from noisylab.files import write_text
+from noisylab.training.config import TrialConfig
+from noisylab.training.results import Row, Status, TrialFolder
+from noisylab.training.trial import Trial
+from noisylab.tuning.collapse import collapse
+
+STEP_SECONDS = 1.0  # quick epochs report together, because each report costs the driver milliseconds
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a worker needs for one trial."""
+
+    config: TrialConfig
+    key: str
+    warmup_key: str | None
+    folder: Path
+    shared: Path
+    stop_failures: bool
+    rungs: list[int]  # epochs after the warm-up at which the driver must be asked
+    environment: dict[str, str]
+
+
+class Worker(tune.Trainable):
+    def setup(self, config: dict[str, Any]) -> None:
+        self.order: Order = cloudpickle.loads(config["order"])
+        self.trial: Trial | None = None
+        self.epochs: Generator[Row]
+        self.reported = 0
+        os.environ.update(self.order.environment)
+
+    def step(self) -> dict[str, Any]:
+        """The rows that the driver has not seen, and whether the trial has ended."""
+        order = self.order
+        try:
+            if self.trial is None:
+                self.trial = Trial(order.config, order.key, order.folder, order.shared, order.warmup_key)
+                self.epochs = self.trial.epochs()
+            self._advance(self.trial)
+        except Exception as error:  # it fails this trial alone, and the actor lives on
+            self._release()
+            write_text(order.folder / "error.txt", traceback.format_exc())
+            TrialFolder(order.folder).set_status(order.key, Status.ERROR, f"{type(error).__name__}: {error}")
+            return {"rows": [], "done": True}
+        rows, self.reported = self.trial.rows[self.reported :], len(self.trial.rows)
+        return {"rows": rows, "done": self.trial.status != Status.UNFINISHED}
+
+    def _advance(self, trial: Trial) -> None:
+        deadline, epochs = time.monotonic() + STEP_SECONDS, trial.config.train.epochs
+        for _ in self.epochs:
+            if trial.trainer.epoch == epochs:
+                continue
+            if self.order.stop_failures and (reason := collapse(trial.rows, epochs)):
+                trial.finish(Status.PRUNED, reason)
+                return
+            if trial.trainer.epoch in self.order.rungs or time.monotonic() > deadline:
+                return
+
+    def reset_config(self, new_config: dict[str, Any]) -> bool:
+        self.cleanup()
+        self.setup(new_config)
+        return True
+
+    def cleanup(self) -> None:
+        """Tune has stopped the trial: the driver has pruned it, or the user has interrupted the study."""
+        if self.trial and self.trial.status == Status.UNFINISHED:
+            status, reason = self.trial.folder.status()
+            if status == Status.PRUNED:
+                self.trial.finish(status, reason)
+            else:
+                self.trial.pause()
+        self._release()
+
+    def _release(self) -> None:
+        if self.trial:
+            self.epochs.close()  # and with it the lock on a shared warm-up
+        self.trial = None
+
+    def save_checkpoint(self, checkpoint_dir: str) -> None:
+        """Checkpoints live in the study's folder, where a new attempt finds them by itself."""
+
+    def load_checkpoint(self, checkpoint: Any) -> None:
+        """See `save_checkpoint`."""

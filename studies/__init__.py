@@ -1,0 +1,1 @@
+"""One module per study: its space and its figures. Run one with `python -m studies.NAME`."""

@@ -1,0 +1,15 @@
+"""The causal method and its ablation, against CE and co-teaching."""
+
+from noisylab import Figure, Study
+
+STUDY = Study(
+    "causal_table",
+    figures=[
+        Figure(kind="points"),
+        Figure(kind="curves"),
+        Figure(kind="matrices"),
+    ],
+)
+
+if __name__ == "__main__":
+    STUDY.main()

@@ -1,0 +1,14 @@
+"""FL, RW and RENT over the noise rate."""
+
+from noisylab import Figure, Study
+
+STUDY = Study(
+    "noise_rate_sweep",
+    figures=[
+        Figure(kind="sweep", x="noise.rate", panels=["transition.name"]),
+        Figure(kind="curves", panels=["transition.name"]),
+    ],
+)
+
+if __name__ == "__main__":
+    STUDY.main()

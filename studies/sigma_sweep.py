@@ -1,0 +1,14 @@
+"""Noise on the labels of CE and RW, against RENT."""
+
+from noisylab import Figure, Study
+
+STUDY = Study(
+    "sigma_sweep",
+    figures=[
+        Figure(kind="sweep", x="method.sigma", panels=["transition.name"]),
+        Figure(kind="curves", panels=["transition.name"]),
+    ],
+)
+
+if __name__ == "__main__":
+    STUDY.main()

@@ -1,0 +1,14 @@
+"""FL and RENT as the true T is made worse."""
+
+from noisylab import Figure, Study
+
+STUDY = Study(
+    "transition_error_sweep",
+    figures=[
+        Figure(kind="sweep", x="transition.error"),
+        Figure(kind="curves"),
+    ],
+)
+
+if __name__ == "__main__":
+    STUDY.main()

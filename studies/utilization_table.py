@@ -1,0 +1,14 @@
+"""Each estimator of T with FL, RW and RENT."""
+
+from noisylab import Figure, Study
+
+STUDY = Study(
+    "utilization_table",
+    figures=[
+        Figure(kind="sweep", x="transition.name"),
+        Figure(kind="curves", panels=["transition.name"]),
+    ],
+)
+
+if __name__ == "__main__":
+    STUDY.main()

@@ -1,0 +1,14 @@
+"""The VRNL weight on FL and on RENT."""
+
+from noisylab import Figure, Study
+
+STUDY = Study(
+    "vrnl_sweep",
+    figures=[
+        Figure(kind="sweep", x="method.vrnl", panels=["transition.name"]),
+        Figure(kind="curves", panels=["transition.name"]),
+    ],
+)
+
+if __name__ == "__main__":
+    STUDY.main()
