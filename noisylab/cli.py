@@ -19,11 +19,17 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Set a key; repeats. In a study, KEY=a,b,c makes an axis."),
 ]
-Plugins = Annotated[list[Path] | None, typer.Option("--plugin", metavar="FILE", help="A Python file of your own methods; repeats.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file of your own methods; repeats."),
+]
 Preset = Annotated[str, typer.Option(help="demo, small or paper.")]
-Out = Annotated[Path | None, typer.Option(help="The study's folder. Default: results/NAME-PRESET.")]
+Out = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="The study's folder or s3:// URI. Default: results/NAME-PRESET."),
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List the trials and their cost, and run nothing.")]
-Folder = Annotated[Path, typer.Argument(help="A study's folder.")]
+Folder = Annotated[str, typer.Argument(help="A study's folder.")]
 
 
 @contextmanager
@@ -52,7 +58,7 @@ def parse_assignments(assignments: list[str] | None, axes: bool) -> dict[str, An
 
 
 def run_study(
-    study: "Study", preset: str, assignments: list[str] | None, out: Path | None, dry_run: bool, plugins: Any
+    study: "Study", preset: str, assignments: list[str] | None, out: str | None, dry_run: bool, plugins: Any
 ) -> None:
     with plain_errors():
         arguments = (preset, parse_assignments(assignments, axes=True), out, plugins or [])
@@ -98,7 +104,7 @@ def study(
 
 @app.command()
 def train(
-    out: Annotated[Path, typer.Option(help="The trial's folder.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="The trial's folder.")],
     assignments: Assignments = None,
     plugins: Plugins = None,
 ) -> None:
@@ -110,7 +116,9 @@ def train(
 
         for plugin in plugins or []:
             load_plugin(plugin)
-        line = "epoch {epoch:>3}  {phase:<9}  loss {loss:7.4f}  val {val_acc:6.1%}  test {test_acc:6.1%}  {seconds:.2f} s"
+        line = (
+            "epoch {epoch:>3}  {phase:<9}  loss {loss:7.4f}  val {val_acc:6.1%}  test {test_acc:6.1%}  {seconds:.2f} s"
+        )
         summary = trial.train(settings, out, lambda row: typer.echo(line.format(**row))).summary()
         scores = "test accuracy {test_acc:.1%} last, {test_acc_last10:.1%} last 10, {test_acc_selected:.1%} selected"
         typer.echo(f"{summary['status']}: {summary['reason'] or scores.format(**summary)}. Files: {out}")

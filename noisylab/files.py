@@ -1,25 +1,60 @@
-"""Files that are either whole or absent, whenever the process dies."""
+"""Files, local or in an object store, that are either whole or absent whenever the process dies."""
 
+import io
 import json
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from noisylab.errors import InputError
 
 
+def locate(place: str | Path) -> Path:
+    """A local folder, or a URI such as s3://bucket/study behind the same interface."""
+    if "://" not in str(place):
+        return Path(place).expanduser().absolute()
+    from upath import UPath
+
+    try:
+        # Other processes write there too, so a remembered listing would be stale.
+        path = UPath(str(place), use_listings_cache=False)
+        _ = path.fs
+    except (ImportError, ValueError) as error:
+        raise InputError(f"Cannot use {place}: {error}. For s3://, install noisylab with its `aws` extra.") from None
+    return cast(Path, path)
+
+
+def is_local(path: Path) -> bool:
+    return isinstance(path, Path)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    buffer = io.BytesIO()
+    yield buffer
+    if not is_local(path):  # an object store shows an upload only once it is whole
+        path.write_bytes(buffer.getvalue())
+        return
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
-        with partial.open("wb") as file:
-            yield file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(buffer.getbuffer())
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror}") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def remove_tree(path: Path) -> None:
+    if is_local(path):
+        shutil.rmtree(path, ignore_errors=True)
+    elif path.exists():
+        path.rmdir(recursive=True)  # type: ignore[call-arg]
 
 
 def write_text(path: Path, text: str) -> None:

@@ -63,7 +63,7 @@ def parse(options: type[AnyOptions], values: Mapping[str, Any], section: str = "
         fault = error.errors()[0]
         text = fault["msg"].removeprefix("Value error, ")
         if not fault["loc"]:
-            raise InputError(text) from None
+            raise InputError(f"{section}: {text}" if section and section not in text else text) from None
         key = f"{prefix}{fault['loc'][0]}"
         if fault["type"] == "missing" and len(fault["loc"]) == 1:
             raise InputError(f"{key} is required.") from None

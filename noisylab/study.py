@@ -1,11 +1,13 @@
 """The public face of studies. Heavy imports wait until they are needed, so that `--help` is quick."""
 
 import importlib.util
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from noisylab.files import locate
 from noisylab.tuning.record import Record
 from noisylab.tuning.space import Figure, Space, load_space, shipped
 
@@ -97,12 +99,12 @@ class Study:
 
 
 def _folder(space: Space, out: str | Path | None) -> Path:
-    return Path(out or Path("results", space.title)).expanduser().absolute()
+    return locate(out) if out else locate(os.environ.get("NOISYLAB_RESULTS", "results")) / space.title
 
 
 def report(folder: str | Path) -> Path:
     """Rebuild a study's tables, figures and report. Returns the report's path."""
-    record = Record.read(Path(folder))
+    record = Record.read(locate(folder))
     from noisylab.reports import write_report
 
     return write_report(record).files[0]
@@ -113,8 +115,8 @@ def sync(folder: str | Path) -> int:
     from noisylab.reports import write_report
     from noisylab.tuning.tracking import Tracker
 
-    Record.read(Path(folder))  # before the lock, which would create the folder
-    with Record.open(Path(folder)) as record, Tracker(record) as tracker:
+    Record.read(locate(folder))  # before the lock, which would create the folder
+    with Record.open(locate(folder)) as record, Tracker(record) as tracker:
         tracker.finish(attach=write_report(record).files)
     if tracker.failure:
         raise ConnectionError(tracker.failure)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-import torch
 from torch import Tensor, nn
 
 from noisylab.data import Batch, TrueNoise
-from noisylab.models import Backbone, Network
+from noisylab.models import Arithmetic, Backbone, Network
 
 PAPER_STEPS = 200 * 391  # the run that Bae et al.'s learning rates were chosen for
 
@@ -23,12 +22,12 @@ class Task:
     epochs: int  # after the warm-up
     batch_size: int
     backbone: Backbone
-    dtype: torch.dtype  # of the networks' arithmetic; their outputs are always float32
+    arithmetic: Arithmetic  # of the networks; their outputs are always float32
     true_noise: TrueNoise | None = None  # see `Options.uses_true_noise`
 
     def network(self, outputs: int | None = None) -> Network:
         """A freshly initialised backbone with `outputs` logits (default: one per class)."""
-        return self.backbone.build(self.shape, outputs or self.classes, self.dtype)
+        return self.backbone.build(self.shape, outputs or self.classes, self.arithmetic)
 
     def share(self, fraction: float) -> int:
         """That fraction of the run in epochs, which is how schedules scale with the budget."""

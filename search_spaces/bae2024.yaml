@@ -16,7 +16,12 @@ presets:
       train.epochs: 60
   paper:
     # The model (ResNet-34 or 50) and the warm-up default to the paper's for each data set and estimator.
-    base: {data.name: cifar10, data.val_fraction: 0, data.standardize: false, train.epochs: 200}
+    base:
+      data.name: cifar10
+      data.val_fraction: 0
+      data.standardize: false
+      transition.lr: 0.001
+      train.epochs: 200
     conditions:
       - {data.name: [cifar10, cifar100], noise.kind: symmetric, noise.rate: [0.2, 0.5]}
       - {data.name: [cifar10, cifar100], noise.kind: asymmetric, noise.rate: [0.2, 0.4]}

@@ -1,7 +1,7 @@
 # Test accuracies (%, mean±std) as published. A figure is shown only beside a run of exactly this config.
 
 - source: Bae et al. 2024, Table 1
-  protocol: {train.epochs: 200, data.val_fraction: 0, data.standardize: false}
+  protocol: {train.epochs: 200, transition.lr: 0.001, data.val_fraction: 0, data.standardize: false}
   columns:
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.2}
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.5}
@@ -33,7 +33,7 @@
     - {transition.name: oracle, method.name: rent, cells: 79.8±0.2 66.8±0.6 82.4±0.4 78.4±0.3 36.1±1.1 24.0±0.3 34.4±0.9 27.2±0.6}
 
 - source: Bae et al. 2024, Table 8
-  protocol: {train.epochs: 200, data.val_fraction: 0, data.standardize: false}
+  protocol: {train.epochs: 200, transition.lr: 0.001, data.val_fraction: 0, data.standardize: false}
   columns:
     - {data.name: cifar10, noise.kind: human, noise.labels: aggregate}
     - {data.name: cifar10, noise.kind: human, noise.labels: random1}
@@ -65,7 +65,7 @@
     - {transition.name: bltm, method.name: rent, cells: 80.8±2.1 79.1±0.9 78.9±1.1 79.6±0.6 69.7±2.0}
 
 - source: Bae et al. 2024, Table 6
-  protocol: {train.epochs: 200, data.val_fraction: 0, data.standardize: false}
+  protocol: {train.epochs: 200, transition.lr: 0.001, data.val_fraction: 0, data.standardize: false}
   columns:
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.2}
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.5}
@@ -102,7 +102,7 @@
     - {transition.name: oracle, method.name: rent, method.vrnl: 0.05, cells: 80.5±0.5 70.2±0.6 - 9.8±0.4 35.0±1.2 24.9±0.9 2.0±0.0 6.6±3.1}
 
 - source: Bae et al. 2024, Table 11
-  protocol: {train.epochs: 200, data.val_fraction: 0, data.standardize: false}
+  protocol: {train.epochs: 200, transition.lr: 0.001, data.val_fraction: 0, data.standardize: false}
   columns:
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.2}
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.5}
@@ -136,7 +136,7 @@
     - {transition.name: oracle, method.name: rw, method.sigma: 0.3, cells: 75.7±1.3 59.3±11.5 78.8±1.5 75.5±2.7 14.3±4.7 1.5±0.4 25.9±2.6 23.6±2.9}
 
 - source: Bae et al. 2024, Table 12
-  protocol: {train.epochs: 200, data.val_fraction: 0, data.standardize: false}
+  protocol: {train.epochs: 200, transition.lr: 0.001, data.val_fraction: 0, data.standardize: false}
   columns:
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.2}
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.5}
@@ -154,7 +154,7 @@
     - {transition.name: cycle, method.name: threshold, cells: 70.8±12.2 44.7±0.8 78.1±0.7 69.2±1.2 31.5±0.8 16.3±1.4 33.2±1.6 24.5±2.3}
 
 - source: Bae et al. 2024, Table 13
-  protocol: {train.epochs: 200, data.val_fraction: 0, data.standardize: false}
+  protocol: {train.epochs: 200, transition.lr: 0.001, data.val_fraction: 0, data.standardize: false}
   columns:
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.2}
     - {data.name: cifar10, noise.kind: symmetric, noise.rate: 0.5}

@@ -1,6 +1,5 @@
 """The labels that people gave to CIFAR's training images (CIFAR-10N and CIFAR-100N, Wei et al. 2022)."""
 
-import functools
 import pickle
 from pathlib import Path
 from typing import Any
@@ -32,8 +31,13 @@ _ARRAY_PARTS: list[Any] = [
 ]
 
 
-@functools.lru_cache(maxsize=8)
 def human_labels(dataset: Dataset, which: str) -> np.ndarray:
+    if which not in dataset.human_labels:
+        dataset.human_labels[which] = _read(dataset, which)
+    return dataset.human_labels[which]
+
+
+def _read(dataset: Dataset, which: str) -> np.ndarray:
     path = dataset.root / FILES[dataset.name]
 
     def download(_root: Path) -> None:

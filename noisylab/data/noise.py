@@ -20,9 +20,7 @@ class Noise(Options):
         """Whatever the noise reads from disk, for the trial's key."""
         return b""
 
-    def corrupt(
-        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The observed labels of the training examples `ids`, and the class-level T."""
         raise NotImplementedError
 
@@ -49,9 +47,7 @@ class ClassNoise(Noise):
     def matrix(self, source: Source) -> np.ndarray:
         raise NotImplementedError
 
-    def corrupt(
-        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         matrix = self.matrix(dataset.source)
         return draw(matrix[dataset.train_labels[ids]], rng), matrix
 
@@ -131,9 +127,7 @@ class Instance(Noise):
     rate: float = option(..., "Centre of the per-example flip probabilities.", ge=0, le=1)
     pixel_scale: float = option(255.0, "The projection sees pixels from 0 to this value.", gt=0)
 
-    def corrupt(
-        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         rows = self.rows(dataset, ids, rng)
         return draw(rows, rng), class_means(rows, dataset.train_labels[ids])
 
@@ -173,8 +167,6 @@ class Human(Noise):
     def stored_labels(self, dataset: Dataset) -> bytes:
         return cifar_n.human_labels(dataset, self.labels).tobytes()
 
-    def corrupt(
-        self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         observed = cifar_n.human_labels(dataset, self.labels)[ids]
         return observed, class_means(np.eye(dataset.source.classes)[observed], dataset.train_labels[ids])

@@ -42,6 +42,7 @@ class Dataset:
     train_labels: np.ndarray
     test_images: np.ndarray
     test_labels: np.ndarray
+    human_labels: dict[str, np.ndarray] = field(default_factory=dict)  # filled as they are read
 
     @property
     def source(self) -> Source:
@@ -55,8 +56,16 @@ class Dataset:
         return digest.hexdigest()
 
 
-@functools.lru_cache(maxsize=2)
+LOADED: dict[tuple[str, Path], Dataset] = {}  # a study's driver fills its workers' with its own
+
+
 def load(name: str, root: Path) -> Dataset:
+    if (name, root) not in LOADED:
+        LOADED[name, root] = _read(name, root)
+    return LOADED[name, root]
+
+
+def _read(name: str, root: Path) -> Dataset:
     source = DATASETS[name]
     try:
         parts = [source.read(root, train) for train in (True, False)]
@@ -145,7 +154,18 @@ DATASETS["mnist"] = Source(
 )
 DATASETS["fashion-mnist"] = Source(
     **_from_torchvision("FashionMNIST"),
-    class_names=("T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"),
+    class_names=(
+        "T-shirt",
+        "trouser",
+        "pullover",
+        "dress",
+        "coat",
+        "sandal",
+        "shirt",
+        "sneaker",
+        "bag",
+        "boot",
+    ),
     model="resnet18",
     confusions={0: (6,), 2: (4,), 5: (7,)},
     files="FashionMNIST" + _IDX_FILES,

@@ -32,6 +32,9 @@ class Method(nn.Module):
             return False
 
     warmup: ClassVar[int] = 10  # epochs in a full-length run
+    # Whether a GPU may replay the step as a graph: shapes never change, no value is read on the host,
+    # and whatever changes between steps is a parameter or buffer, updated in place.
+    capturable: ClassVar[bool] = False
 
     def __init__(self, options: Any, task: Task) -> None:
         super().__init__()

@@ -25,8 +25,8 @@ class Branch(nn.Module):
         self.separation = nn.Conv2d(task.shape[0], task.shape[0], 1)
         nn.init.dirac_(self.separation.weight)
         nn.init.zeros_(self.separation.get_parameter("bias"))
-        self.transition = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.dtype)
-        self.policy = encoder(task.backbone, task.shape, task.classes, task.dtype) if policy else None
+        self.transition = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.arithmetic)
+        self.policy = encoder(task.backbone, task.shape, task.classes, task.arithmetic) if policy else None
 
 
 def weight_option(term: str) -> Any:

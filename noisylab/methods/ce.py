@@ -14,6 +14,8 @@ from noisylab.methods.variance import label_noise, sigma_option
 class CrossEntropy(SingleNetwork):
     """Cross-entropy on the observed labels; with `sigma`, SNL (Chen et al. 2021)."""
 
+    capturable = True
+
     class Options(SingleNetwork.Options):
         sigma: float = sigma_option()
 

@@ -16,6 +16,8 @@ from noisylab.task import Task
 class CoTeaching(SmallLoss):
     """Two networks, each trained on the examples that the other finds easiest (Han et al. 2018)."""
 
+    capturable = True
+
     def __init__(self, options: Any, task: Task) -> None:
         super().__init__(options, task)
         self.nets: Any = nn.ModuleList([task.network(), task.network()])

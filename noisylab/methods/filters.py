@@ -64,6 +64,8 @@ def mcd(features: Tensor, labels: Tensor, share: float = 0.5) -> Tensor:
 class Filtered(SingleNetwork):
     """Sieve once after the warm-up, then train with cross-entropy on what is left."""
 
+    capturable = True
+
     class Options(SingleNetwork.Options):
         @property
         def needs_warmup(self) -> bool:

@@ -15,6 +15,7 @@ from noisylab.transition.base import log_observed
 class Utilization(SingleNetwork):
     """A subclass supplies `risk`. T reaches it detached: a learned T trains on its own objective."""
 
+    capturable = True
     regularized: ClassVar[bool] = False  # whether a learned estimator's regularizer shapes the classifier too
 
     def __init__(self, options: Any, task: Task, estimator: type[Transition], estimator_options: Any) -> None:

@@ -17,9 +17,7 @@ from noisylab.task import Loop
 
 
 def budget_option() -> Any:
-    return option(
-        1.0, "M, the number of draws, per example.", gt=0, le=100, search=Range(low=0.125, high=1, log=True)
-    )
+    return option(1.0, "M, the number of draws, per example.", gt=0, le=100, search=Range(low=0.125, high=1, log=True))
 
 
 @METHODS.register("rw")

@@ -1,12 +1,19 @@
 """The shape that every backbone has: a body that gives features, and a linear head."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from noisylab.options import Options
 from noisylab.registry import Registry
+
+
+class Arithmetic(NamedTuple):
+    """Where and in what precision a network will run. It changes the speed, never the parameters."""
+
+    device: str = "cpu"
+    dtype: torch.dtype = torch.float32
 
 
 class Network(nn.Module):
@@ -17,7 +24,7 @@ class Network(nn.Module):
         self.body, self.head, self.dtype = body, nn.Linear(width, outputs), dtype
 
     def features(self, x: Tensor) -> Tensor:
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+        with torch.autocast(x.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16, cache_enabled=False):
             return self.body(x).float()
 
     def forward(self, x: Tensor) -> Tensor:
@@ -27,12 +34,12 @@ class Network(nn.Module):
 class Backbone(Options):
     convolutional: ClassVar[bool] = True
 
-    def body(self, shape: tuple[int, ...]) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
         """A module from inputs of this shape to feature vectors, and the vectors' length."""
         raise NotImplementedError
 
-    def build(self, shape: tuple[int, ...], outputs: int, dtype: torch.dtype = torch.float32) -> Network:
-        return Network(*self.body(shape), outputs, dtype)
+    def build(self, shape: tuple[int, ...], outputs: int, arithmetic: Arithmetic) -> Network:
+        return Network(*self.body(shape, arithmetic), outputs, arithmetic.dtype)
 
 
 MODELS: Registry[type[Backbone]] = Registry("model.name")

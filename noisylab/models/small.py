@@ -7,7 +7,7 @@ from typing import ClassVar
 import torch
 from torch import nn
 
-from noisylab.models.network import MODELS, Backbone
+from noisylab.models.network import MODELS, Arithmetic, Backbone
 from noisylab.options import option
 
 
@@ -22,7 +22,7 @@ class MLP(Backbone):
     convolutional: ClassVar[bool] = False
     width: int = option(256, "Units per hidden layer.", ge=1, le=16384)
 
-    def body(self, shape: tuple[int, ...]) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
         layers = [nn.Flatten(), *dense(math.prod(shape), self.width), *dense(self.width, self.width)]
         return nn.Sequential(*layers), self.width
 
@@ -33,7 +33,7 @@ class CNN(Backbone):
 
     width: int = option(16, "Channels of the first block; each later block doubles them.", ge=1, le=1024)
 
-    def body(self, shape: tuple[int, ...]) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
         layers: list[nn.Module] = []
         for inputs, outputs in itertools.pairwise([shape[0], self.width, 2 * self.width, 4 * self.width]):
             layers += [

@@ -26,13 +26,18 @@ def split_into_panels(findings: Findings, keys: Sequence[str], without: str = ""
     """A panel per condition and value of `keys`. A setting that lacks a key, as CE lacks T, joins them all."""
     panels: dict[str, list[Setting]] = {}
     places = [
-        ({k: v for k, v in s.condition.items() if k != without}, {k: s.choice[k] for k in keys if k in s.choice})
+        (
+            {k: v for k, v in s.condition.items() if k != without},
+            {k: s.choice[k] for k in keys if k in s.choice},
+        )
         for s in findings.settings
     ]
     widest = max(len(chosen) for _, chosen in places)
     for title, (condition, chosen) in {label(c | k): (c, k) for c, k in places if len(k) == widest}.items():
         panels[title] = [
-            s for s, (c, k) in zip(findings.settings, places, strict=True) if c == condition and k.items() <= chosen.items()
+            s
+            for s, (c, k) in zip(findings.settings, places, strict=True)
+            if c == condition and k.items() <= chosen.items()
         ]
     return panels
 
@@ -50,7 +55,15 @@ def _mark_failures(axes: Axes, places: Sequence[float], settings: Sequence[Setti
     for place, setting in zip(places, settings, strict=True):
         if setting.failed:
             where = axes.get_xaxis_transform()
-            axes.text(place, 0.02 + 0.06 * row, f"{setting.failed} failed", transform=where, color=colour, ha="center", size=7)
+            axes.text(
+                place,
+                0.02 + 0.06 * row,
+                f"{setting.failed} failed",
+                transform=where,
+                color=colour,
+                ha="center",
+                size=7,
+            )
 
 
 def sweep(findings: Findings, figure: space.Figure) -> Figure | None:
@@ -89,7 +102,14 @@ def sweep(findings: Findings, figure: space.Figure) -> Figure | None:
             line.sort(key=lambda setting: ticks.index(position(setting)))
             named = isinstance(ticks[len(ticks) // 2], str) and not figure.ends  # names have no order to join
             places = [ticks.index(position(s)) + 0.12 * named * (row - (len(lines) - 1) / 2) for s in line]
-            axes.errorbar(places, *_headline(findings, line), fmt="o" if named else "o-", color=colour[name], capsize=2, label=name)
+            axes.errorbar(
+                places,
+                *_headline(findings, line),
+                fmt="o" if named else "o-",
+                color=colour[name],
+                capsize=2,
+                label=name,
+            )
             _mark_failures(axes, places, line, colour[name], row)
         axes.set_xticks(range(len(ticks)), [text(tick) for tick in ticks])
         axes.set(xlabel=figure.x, ylabel=f"test accuracy, {SCORES[findings.headline]} (%)")
@@ -128,8 +148,18 @@ def curves(findings: Findings, figure: space.Figure) -> Figure | None:
             if not np.isnan(mean).all():
                 axes.plot(np.arange(len(mean)) + 1, mean, color=colour[name], lw=1.2, label=name)
             for stopped in filter(None, series.values()):
-                axes.plot(np.arange(len(stopped)) + 1, stopped, ":", color=colour[name], lw=1, label=f"{name}, stopped")
+                axes.plot(
+                    np.arange(len(stopped)) + 1,
+                    stopped,
+                    ":",
+                    color=colour[name],
+                    lw=1,
+                    label=f"{name}, stopped",
+                )
         if len(settings) > MAX_LINES:
             axes.set_title(f"{axes.get_title()} (the first {MAX_LINES} of {len(settings)} settings)")
-        axes.set(xlabel="epoch, warm-up included", ylabel=METRICS.get(figure.metric, figure.metric) + " (%)" * (scale > 1))
+        axes.set(
+            xlabel="epoch, warm-up included",
+            ylabel=METRICS.get(figure.metric, figure.metric) + " (%)" * (scale > 1),
+        )
     return canvas.finish()

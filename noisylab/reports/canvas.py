@@ -41,7 +41,11 @@ class Canvas:
             yield axes, content
 
     def finish(self) -> Figure:
-        legend = {name: mark for axes in self.figure.axes for mark, name in zip(*axes.get_legend_handles_labels(), strict=True)}
+        legend = {
+            name: mark
+            for axes in self.figure.axes
+            for mark, name in zip(*axes.get_legend_handles_labels(), strict=True)
+        }
         if legend:
             width = self.figure.get_figwidth()
             columns = max(1, min(len(legend), int(width / (0.75 + 0.07 * max(map(len, legend))))))

@@ -35,7 +35,9 @@ def summary_table(findings: Findings) -> pd.DataFrame:
             row[f"{metric}_mean"], row[f"{metric}_std"] = setting.spread(metric)
         row |= {"seeds_finished": len(setting.completed), "seeds_failed": setting.failed}
         row |= {"seeds_unfinished": setting.unfinished, "val_score_mean": findings.validation(setting)}
-        rows.append(row | {"picked": setting in findings.picks} | {f"published_{k}": v for k, v in setting.published.items()})
+        rows.append(
+            row | {"picked": setting in findings.picks} | {f"published_{k}": v for k, v in setting.published.items()}
+        )
     return pd.DataFrame(rows)
 
 
@@ -91,7 +93,9 @@ def paired_table(findings: Findings) -> pd.DataFrame:
     for name, parts in totals.items():
         if len(parts) > 1:  # seeds repeat across the parts, so the pairs are not independent: no interval
             pooled = _difference([gap for gaps, _ in parts for gap in gaps], sum(count for _, count in parts))
-            rows.append({"condition": "all", "setting": name, "against": "its reference"} | pooled | {"95% interval": ""})
+            rows.append(
+                {"condition": "all", "setting": name, "against": "its reference"} | pooled | {"95% interval": ""}
+            )
     return pd.DataFrame(rows)
 
 

@@ -21,7 +21,14 @@ def print_outcome(record: Record, report: Report, tracking_failure: str) -> None
         title = "Test accuracy (%)"
         if len(conditions) == 1:
             results, title = results.drop(columns="condition"), f"{title}  {conditions[0]}"
-        table = Table(*results.columns, title=title, caption=caption, box=box.SIMPLE_HEAD, title_justify="left", padding=0)
+        table = Table(
+            *results.columns,
+            title=title,
+            caption=caption,
+            box=box.SIMPLE_HEAD,
+            title_justify="left",
+            padding=0,
+        )
         for row in results.head(MAX_ROWS).to_numpy():
             table.add_row(*(f"{cell} " for cell in row))
         console.print()
@@ -31,7 +38,9 @@ def print_outcome(record: Record, report: Report, tracking_failure: str) -> None
         lines.append(f"Error   {error.reason} (see {record.trial(error.key).path})")
     lines.append(f"Report  {report.files[0]}")
     if tracking_failure:
-        lines.append(f"{tracking_failure}\nNo result is lost. When it is back, run `noisylab sync {shlex.quote(str(record.path))}`.")
+        lines.append(
+            f"{tracking_failure}\nNo result is lost. When it is back, run `noisylab sync {shlex.quote(str(record.path))}`."
+        )
     else:
         lines.append(f"MLflow  {ui_hint()}")
     console.print("\n".join(lines), soft_wrap=True)

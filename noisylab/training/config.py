@@ -52,7 +52,11 @@ class Top(Options):
     seed: int = option(0, "Fixes the noise, the split, the initial weights and the batch order.", ge=0)
 
 
-PLAIN: dict[str, type[Options]] = {"data": DataOptions, "train": TrainOptions, "validation": ValidationOptions}
+PLAIN: dict[str, type[Options]] = {
+    "data": DataOptions,
+    "train": TrainOptions,
+    "validation": ValidationOptions,
+}
 # Sections whose options depend on a choice, such as method.name.
 CHOSEN: dict[str, Registry] = {"noise": NOISES, "model": MODELS, "transition": TRANSITIONS, "method": METHODS}
 
@@ -137,7 +141,9 @@ def refuse_misplaced(key: str, settings: Settings) -> None:
     names, classes, registry = chosen_names(settings), options_of(settings), CHOSEN[section]
     if section not in classes:
         users = sorted(name for name, kind in METHODS.items() if issubclass(kind, Utilization))
-        raise InputError(f"method.name={names['method']} uses no estimator, so it has no {key}. These do: {', '.join(users)}.")
+        raise InputError(
+            f"method.name={names['method']} uses no estimator, so it has no {key}. These do: {', '.join(users)}."
+        )
     owners = sorted(name for name in registry if option_name in registry.options(name).model_fields)
     own = ", ".join(f"{section}.{name}" for name in classes[section].model_fields) or "none"
     raise InputError(

@@ -37,7 +37,11 @@ def class_matrix(matrix: Tensor, clean: Tensor) -> Tensor:
 class Evaluator:
     def __init__(self, splits: Splits, train: Examples, correction: Tensor | None) -> None:
         device = train.labels.device
-        self.train, self.validation, self.test = train, splits.validation.to(device), splits.truth.test.to(device)
+        self.train, self.validation, self.test = (
+            train,
+            splits.validation.to(device),
+            splits.truth.test.to(device),
+        )
         self.probe = train.batch(torch.arange(min(PROBE, len(train)), device=device))
         self.clean = splits.truth.train_labels.to(device)
         self.true_matrix = splits.truth.noise.matrix.to(device)
@@ -90,4 +94,8 @@ def _accuracy(split: str, logits: Tensor, labels: Tensor) -> dict[str, float]:
     chance = (predicted.bincount(minlength=classes) * labels.bincount(minlength=classes)).sum().item()
     accuracy = share(predicted == labels)
     error = (accuracy * (1 - accuracy) / len(labels)) ** 0.5
-    return {f"{split}_acc": accuracy, f"{split}_acc_error": error, f"{split}_chance": chance / len(labels) ** 2}
+    return {
+        f"{split}_acc": accuracy,
+        f"{split}_acc_error": error,
+        f"{split}_chance": chance / len(labels) ** 2,
+    }

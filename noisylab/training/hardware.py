@@ -1,5 +1,8 @@
 """Which device a trial runs on, and in what precision."""
 
+import ctypes
+import platform
+
 import torch
 
 from noisylab.errors import InputError
@@ -13,6 +16,16 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise InputError(f"train.device={name}, but PyTorch sees {torch.cuda.device_count()} GPUs here.")
     return device
+
+
+def prepare_process(threads: int | None) -> None:
+    if threads:
+        torch.set_num_threads(threads)
+    if platform.libc_ver()[0] == "glibc":
+        # By default glibc returns each step's activations to the kernel, and faults them in again: a tenth of a step.
+        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
+        mallopt(trim_threshold, 2**30)
+        mallopt(mmap_threshold, 2**25)
 
 
 def has_bfloat16(device: torch.device) -> bool:

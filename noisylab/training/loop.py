@@ -1,5 +1,6 @@
 """The one training loop. It owns backward passes, optimizers, precision and randomness."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,8 +12,10 @@ from torch import Tensor, nn
 from noisylab.data import DATASETS, Batch, Examples, TrueNoise
 from noisylab.errors import InputError
 from noisylab.methods import Method, Phase
-from noisylab.seeding import seeded, torch_stream
+from noisylab.models import Arithmetic
+from noisylab.seeding import derive, seeded, torch_stream
 from noisylab.task import Optimizer, Task
+from noisylab.training.capture import CapturedStep, Step, allows_capture
 from noisylab.training.config import TrialConfig
 from noisylab.training.hardware import choose_device, choose_dtype
 
@@ -31,6 +34,10 @@ class Trainer:
             raise InputError(f"The phases of method.name={config.method.name} must add up to {self.length} epochs.")
         self.optimizers = self._build_optimizers()
         self.finished = 0  # epochs, the warm-up included
+        self.generator = torch.Generator(self.device)  # of batch order and augmentation, the same for all methods
+        kinds = [part.kind for part in (config.method, config.transition) if part]
+        self.captures = self.device.type == "cuda" and all(map(allows_capture, kinds))
+        self._captured: tuple[object, CapturedStep] | None = None
 
     @property
     def epoch(self) -> int:
@@ -52,12 +59,12 @@ class Trainer:
         """Train for one epoch. Returns the mean loss."""
         phase = self.phase
         self._set_learning_rate()
-        generator = torch_stream(self.device, self.seed, self.finished, "batches")
+        self.generator.manual_seed(derive(self.seed, self.finished, "batches"))
         with seeded(self.device, self.seed, self.finished, "method"):
             streams = phase.plan(self) if phase.plan else None
-            streams = streams or [torch.randperm(len(self.examples), generator=generator, device=self.device)]
+            streams = streams or [torch.randperm(len(self.examples), generator=self.generator, device=self.device)]
             self.method.train()
-            loss = self._pass(phase.loss, streams, self.optimizers, generator)
+            loss = self._pass(self._step_of(phase), streams)
         self.finished += 1
         return loss.item()
 
@@ -73,7 +80,7 @@ class Trainer:
         module.train()
         for _ in range(epochs):
             order = ids[torch.randperm(len(ids), generator=generator, device=self.device)]
-            self._pass(loss, [order], [optimizer], generator)
+            self._pass(functools.partial(self.step, loss, [optimizer], generator), [order])
 
     def state_dict(self) -> dict[str, Any]:
         optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
@@ -85,22 +92,34 @@ class Trainer:
         for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=False):
             optimizer.load_state_dict(saved)
 
-    def _pass(
+    def step(
         self,
         loss: Callable[..., Tensor],
-        streams: Sequence[Tensor],
         optimizers: Sequence[torch.optim.Optimizer],
         generator: torch.Generator,
+        *ids: Tensor,
     ) -> Tensor:
-        """Nothing in here reads a value back from the device."""
+        """From example ids to updated weights. Nothing in here reads a value back from the device."""
+        value = loss(*(self.examples.batch(part, generator) for part in ids))
+        value.backward()
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+        return value.detach()
+
+    def _step_of(self, phase: Phase) -> Step:
+        step = functools.partial(self.step, phase.loss, self.optimizers, self.generator)
+        if not self.captures:
+            return step
+        frozen = phase.name, self.optimizers[0].param_groups[0]["lr"]  # a graph has these built in
+        if self._captured is None or (self._captured[0] != frozen and not self._captured[1].refused):
+            self._captured = frozen, CapturedStep(step, self.method, self.optimizers, self.generator)
+        return step if self._captured[1].refused else self._captured[1]
+
+    def _pass(self, step: Step, streams: Sequence[Tensor]) -> Tensor:
         total, steps = torch.zeros((), device=self.device), 0
         for ids in zip(*(batches_of(stream, self.options.batch_size) for stream in streams), strict=True):
-            value = loss(*(self.examples.batch(part, generator) for part in ids))
-            value.backward()
-            for optimizer in optimizers:
-                optimizer.step()
-                optimizer.zero_grad()
-            total, steps = total + value.detach(), steps + 1
+            total, steps = total + step(*ids), steps + 1
         return total / max(steps, 1)
 
     def _starts(self) -> Iterator[tuple[Phase, int]]:
@@ -116,7 +135,7 @@ class Trainer:
             epochs=config.train.epochs,
             batch_size=config.train.batch_size,
             backbone=config.model.options,
-            dtype=choose_dtype(config, self.device),
+            arithmetic=Arithmetic(self.device.type, choose_dtype(config, self.device)),
             true_noise=true_noise if told else None,
         )
         estimator = (config.transition.kind, config.transition.options) if config.transition else ()
@@ -129,7 +148,9 @@ class Trainer:
         return [self._main_optimizer(p for p in self.method.parameters() if p not in taken), *others]
 
     def _main_optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return build_optimizer(Optimizer(parameters, self.options.optimizer, self.options.lr), self.options.weight_decay)
+        return build_optimizer(
+            Optimizer(parameters, self.options.optimizer, self.options.lr), self.options.weight_decay
+        )
 
     def _set_learning_rate(self) -> None:
         if self.options.schedule == "cosine":

@@ -87,7 +87,9 @@ class TrialFolder:
             changed = [f"{k}={v}" for k, v in before.items() if settings.get(k, v) != v and not k.endswith("root")]
             cause = ", ".join(changed[:3]) or "other data or other method code"
             raise InputError(f"{self.path} holds a different trial ({cause}). Choose another folder.")
-        if not stored and any((self.path / name).exists() for name in ("config.json", "checkpoint.pt", "metrics.jsonl")):
+        if not stored and any(
+            (self.path / name).exists() for name in ("config.json", "checkpoint.pt", "metrics.jsonl")
+        ):
             raise InputError(f"{self.path} holds files that noisylab would overwrite. Choose another folder.")
         if not stored or not Status(stored["status"]).is_result:
             self.set_status(key, Status.UNFINISHED)

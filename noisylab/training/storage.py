@@ -1,7 +1,9 @@
 """Tensors on disk: checkpoints, and the work that a study's trials share."""
 
+import io
 import logging
 import pickle
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import torch
 from filelock import FileLock
 
-from noisylab.files import atomic
+from noisylab.files import atomic, is_local
 
 logger = logging.getLogger(__name__)
 
@@ -24,14 +26,15 @@ def restore(path: Path) -> Any:
     if not path.exists():
         return None
     try:
-        with path.open("rb") as file:
-            return torch.load(file, map_location="cpu", weights_only=True)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        return torch.load(io.BytesIO(path.read_bytes()), map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, ValueError, pickle.UnpicklingError):
         logger.warning("%s is damaged, so its work is done again.", path)
         return None
 
 
 def lock_for(path: Path) -> FileLock:
+    """An object store has no locks. There, each machine may do the work once, with the same result."""
+    path = path if is_local(path) else Path(tempfile.gettempdir(), f"noisylab-{path.name}")
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path.with_suffix(".lock"), thread_local=False, poll_interval=0.01)
 

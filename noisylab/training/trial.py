@@ -6,15 +6,14 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from noisylab.data import split
-from noisylab.files import write_json
+from noisylab.files import locate, write_json
 from noisylab.seeding import seeded
 from noisylab.training import storage
 from noisylab.training.config import Settings, TrialConfig, resolve
 from noisylab.training.diagnostics import diagnose
 from noisylab.training.evaluation import Evaluator, NotFinite
+from noisylab.training.hardware import prepare_process
 from noisylab.training.identity import trial_key
 from noisylab.training.loop import Trainer
 from noisylab.training.results import Result, Row, Status, TrialFolder
@@ -26,11 +25,15 @@ METRICS_SECONDS = 0.5
 
 class Trial:
     def __init__(
-        self, config: TrialConfig, key: str, path: Path, shared: Path | None = None, warmup_key: str | None = None
+        self,
+        config: TrialConfig,
+        key: str,
+        path: Path,
+        shared: Path | None = None,
+        warmup_key: str | None = None,
     ) -> None:
         """`shared` is a folder in which trials leave work for each other."""
-        if config.train.threads:
-            torch.set_num_threads(config.train.threads)
+        prepare_process(config.train.threads)
         self.config, self.key, self.folder = config, key, TrialFolder(path)
         self.shared_warmup = shared / f"warmup-{warmup_key}.pt" if shared and warmup_key else None
         splits = split(config.data, config.noise.options, config.seed)
@@ -114,7 +117,7 @@ class Trial:
 
 def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] | None = None) -> Result:
     """Run one trial in the folder `out`, or go on with the one that is there."""
-    config, folder = resolve(settings), TrialFolder(Path(out))
+    config, folder = resolve(settings), TrialFolder(locate(out))
     trial = Trial(config, trial_key(config), folder.path)
     if not folder.status()[0].is_result:
         for row in trial.epochs():

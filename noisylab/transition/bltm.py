@@ -21,7 +21,7 @@ class BayesLabel(Transition):
     class Options(Transition.Options):
         threshold: float = option(0.5, "Confidence above which a prediction counts as the clean label.", ge=0, lt=1)
         revise: bool = option(False, "BLTM-V: learn a slack in the second half of the run.")
-        lr: float = slack_rate()
+        slack_lr: float = slack_rate()
 
     warmup: ClassVar[int] = 20
 
@@ -61,4 +61,4 @@ class BayesLabel(Transition):
         return self.slack(matrix) if self.options.revise else matrix
 
     def optimizers(self) -> list[Optimizer]:
-        return [Optimizer(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.lr))]
+        return [Optimizer(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.slack_lr))]

@@ -9,6 +9,8 @@ from noisylab.options import option
 from noisylab.task import Loop
 from noisylab.transition.base import TRANSITIONS, FixedTransition
 
+STEPS = (1500, 300)  # of the solver, for few classes and for many
+
 
 @TRANSITIONS.register("hoc")
 class Consensus(FixedTransition):
@@ -48,12 +50,15 @@ def solve(triples: Tensor) -> Tensor:
     prior_logits = torch.zeros(classes, device=device, requires_grad=True)
     optimizer = torch.optim.Adam([logits, prior_logits], lr=0.1, fused=True)
     best, best_gap = logits.detach().softmax(dim=1), torch.tensor(torch.inf, device=device)
-    for _ in range(1500 if classes <= 20 else 300):
+    for _ in range(STEPS[classes > 20]):
         matrix = logits.softmax(dim=1)
         joint = prior_logits.softmax(dim=0)[:, None] * matrix
         modelled = [joint.sum(0), joint.T @ matrix, torch.einsum("ia,ib,ic->abc", joint, matrix, matrix)]
         gap = torch.stack([(model - seen).norm() for model, seen in zip(modelled, observed, strict=True)]).sum()
-        best, best_gap = torch.where(gap < best_gap, matrix.detach(), best), torch.minimum(gap.detach(), best_gap)
+        best, best_gap = (
+            torch.where(gap < best_gap, matrix.detach(), best),
+            torch.minimum(gap.detach(), best_gap),
+        )
         optimizer.zero_grad()
         gap.backward()
         optimizer.step()

@@ -26,14 +26,14 @@ class DominantDiagonal(nn.Module):
         return normalize_rows(same + (1 - same) * self.weights.sigmoid())
 
 
+def rate_option(default: float) -> Any:
+    description = "The rate for T in a run of 200 CIFAR epochs; shorter runs scale it up."
+    return option(default, description, gt=0, search=Range(low=1e-4, high=1e-2, log=True))
+
+
 class Learned(Transition):
     class Options(Transition.Options):
-        lr: float = option(
-            1e-3,
-            "The rate for T in a full-length run; shorter runs scale it up.",
-            gt=0,
-            search=Range(low=1e-4, high=1e-2, log=True),
-        )
+        lr: float = rate_option(1e-3)
 
     warmup: ClassVar[int] = 0
     needs_warmup: ClassVar[bool] = False
@@ -90,6 +90,7 @@ class Cycle(Learned):
     """T and a reverse matrix, with predictions kept consistent around the cycle (Cheng et al. 2022)."""
 
     class Options(Learned.Options):
+        lr: float = rate_option(3e-3)  # over 200 epochs, as far as the authors' 0.01 over 60
         weight: float = regularizer_weight(0.3, "the cycle term")
 
     warmup: ClassVar[int] = 10

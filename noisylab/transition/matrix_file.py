@@ -51,7 +51,7 @@ def _number(cell: str) -> float | None:
 def _read_table(path: Path, class_names: tuple[str, ...]) -> np.ndarray:
     """Pass over titles, notes and empty cells; put labelled rows and columns into the data's class order."""
     classes, lines = len(class_names), read_user_text(path).splitlines()
-    separator = next((s for s in "\t;|," if sum(s in line for line in lines) >= classes), " ")
+    separator = next((s for s in "\t;|," if sum(s in line for line in lines) >= max(2, classes - 1)), " ")
     rows = csv.reader((re.sub(r"[\[\]]", "", line) for line in lines), delimiter=separator, skipinitialspace=True)
     table = [(line, [cell.strip() for cell in row if cell.strip()]) for line, row in enumerate(rows, 1)]
     table = [(line, cells) for line, cells in table if len(cells) >= min(classes, 3)]

@@ -37,7 +37,7 @@ class TRevision(Anchors):
     """Anchors, revised by a slack in the second half of the run (Xia et al. 2019)."""
 
     class Options(Anchors.Options):
-        lr: float = slack_rate()
+        slack_lr: float = slack_rate()
 
     warmup: ClassVar[int] = 20
     learns_from: float = 0.5
@@ -50,4 +50,4 @@ class TRevision(Anchors):
         return self.slack(super().forward(batch))
 
     def optimizers(self) -> list[Optimizer]:
-        return [Optimizer(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.lr))]
+        return [Optimizer(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.slack_lr))]

@@ -1,67 +1,115 @@
 """Connecting to Ray: the cluster that is there, or else an embedded one that keeps to itself."""
 
 import logging
+import math
 import os
 import secrets
+import signal
 import site
+import sys
+import sysconfig
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import ray
+from ray import cloudpickle
 from ray._private import ray_constants
 from ray._private.utils import get_num_cpus
+from ray.exceptions import AuthenticationError
 
+import noisylab
 from noisylab.errors import InputError
 from noisylab.training.config import TrialConfig
+from noisylab.tuning.space import read_yaml
 
 BOOTSTRAP = "ray_bootstrap_config.yaml"  # `ray up` leaves this in the head's home folder
 _TOKEN = secrets.token_hex(32)  # Ray reads its token once per process
 
 
 @dataclass(frozen=True)
+class Demand:
+    """What each trial asks for. It is the same for all, so that any actor can take any trial."""
+
+    threads: int
+    per_gpu: int = 0  # trials on one card; 0 is the CPU
+
+    @property
+    def resources(self) -> dict[str, float]:
+        return {"cpu": self.threads, "gpu": 1 / self.per_gpu if self.per_gpu else 0}
+
+    def roomier(self) -> "Demand":
+        return Demand(self.threads, self.per_gpu // 2)
+
+
+@dataclass(frozen=True)
 class Cluster:
     where: str
-    cpus: float
-    gpus: float
-    environment: dict[str, str]  # for trials
+    remote: bool = False  # whether trials may run on other machines
+    launch: dict[str, Any] = field(default_factory=dict)  # the file that `ray up` was given
+    environment: dict[str, str] = field(default_factory=dict)  # for trials
 
     def __str__(self) -> str:
-        return f"{self.where}, {self.cpus:g} CPUs" + (f", {self.gpus:g} GPUs" if self.gpus else "")
+        cpus, gpus = (sum(node.get(kind, 0) for node in self.nodes()) for kind in ("CPU", "GPU"))
+        return f"{self.where}, {'up to ' * self.autoscales}{cpus:g} CPUs" + (f" and {gpus:g} GPUs" if gpus else "")
 
-    def resources(self, configs: list[TrialConfig]) -> dict[str, float]:
-        """What each trial asks for. It is the same for all, so that any actor can take any trial."""
-        threads = max(config.train.threads or 1 for config in configs)
-        devices = {config.train.device.partition(":")[0] for config in configs}
-        if threads > self.cpus:
-            raise InputError(f"train.threads={threads}, but Ray has {self.cpus:g} CPUs.")
-        if "cuda" in devices and not self.gpus:
-            raise InputError("train.device=cuda, but Ray has no GPU.")
-        return {"cpu": threads, "gpu": 1 if self.gpus and devices != {"cpu"} else 0}
+    @property
+    def autoscales(self) -> bool:
+        return self.launch.get("provider", {}).get("type", "local") != "local"
 
-    def slots(self, resources: dict[str, float]) -> int:
-        return int(min(self.cpus // resources["cpu"], self.gpus / resources["gpu"] if resources["gpu"] else self.cpus))
+    def nodes(self) -> list[dict[str, float]]:
+        """The resources of each node that is there, or that the autoscaler may start."""
+        if not self.autoscales:
+            return [node["Resources"] for node in live_nodes()]
+        kinds = self.launch["available_node_types"]
+        workers = [kind["resources"] for kind in kinds.values() for _ in range(kind.get("max_workers", 0))]
+        return [kinds[self.launch["head_node_type"]]["resources"], *workers[: self.launch["max_workers"]]]
+
+    def slots(self, demand: Demand) -> int:
+        """How many trials can run at once."""
+        by_gpu = (node.get("GPU", 0) * demand.per_gpu if demand.per_gpu else math.inf for node in self.nodes())
+        by_cpu = (node.get("CPU", 0) // demand.threads for node in self.nodes())
+        return int(sum(map(min, by_gpu, by_cpu)))
+
+
+def live_nodes() -> list[dict[str, Any]]:
+    return [node for node in ray.nodes() if node["Alive"]]
 
 
 @contextmanager
 def connect() -> Iterator[Cluster]:
     if ray.is_initialized():
-        yield _describe("the Ray that this program started", {})
+        yield Cluster("the Ray that this program started", remote=len(live_nodes()) > 1)
         return
-    address = os.environ.get("RAY_ADDRESS") or ("auto" if (Path.home() / BOOTSTRAP).exists() else "local")
+    bootstrap = Path.home() / BOOTSTRAP
+    launch = (read_yaml(bootstrap) or {}) if bootstrap.exists() else {}
+    address = os.environ.get("RAY_ADDRESS") or ("auto" if launch else "local")
     with tempfile.TemporaryDirectory(prefix="noisylab-", ignore_cleanup_errors=True) as private:
         try:
             if address == "local":
                 _start_embedded(Path(private))
-                yield _describe("embedded, on loopback only", {"HOME": str(Path.home())})
+                yield Cluster("embedded, on loopback only", environment={"HOME": str(Path.home())})
             else:
-                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-                yield _describe(f"the cluster at {ray.get_runtime_context().gcs_address}", {})
+                _join(address)
+                yield Cluster(f"the cluster at {ray.get_runtime_context().gcs_address}", True, launch)
         finally:
             ray.shutdown()
+
+
+def _join(address: str) -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a study on a cluster outlives the SSH connection
+    code = {"py_modules": [str(Path(noisylab.__file__).parent)], "excludes": ["__pycache__"]}
+    try:
+        ray.init(address, runtime_env=code, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, AuthenticationError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"Cannot join Ray at {address}: {cause} Set RAY_ADDRESS=local to run without it.") from None
 
 
 def _start_embedded(home: Path) -> None:
@@ -72,7 +120,13 @@ def _start_embedded(home: Path) -> None:
     # Without cluster mode, Ray listens on loopback alone. It reads the variable at import, hence both.
     os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR], ray_constants.ENABLE_RAY_CLUSTER = "0", False
     with patch.dict(os.environ, HOME=str(home), PYTHONUSERBASE=site.getuserbase()):
-        ray.init("local", num_cpus=_usable_cpus(), include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(
+            "local",
+            num_cpus=_usable_cpus(),
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )
 
 
 def _usable_cpus() -> int:
@@ -81,6 +135,11 @@ def _usable_cpus() -> int:
     return max(1, min(granted, get_num_cpus(override_docker_cpu_warning=True)))
 
 
-def _describe(where: str, environment: dict[str, str]) -> Cluster:
-    resources = ray.cluster_resources()
-    return Cluster(where, resources.get("CPU", 0), resources.get("GPU", 0), environment)
+def send_user_code_by_value(configs: Iterable[TrialConfig]) -> None:
+    """A user's own method then reaches workers that cannot import its file."""
+    installed = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"), sysconfig.get_path("stdlib"))
+    kinds = {kind for config in configs for part in config.components().values() for kind in part.kind.__mro__}
+    for module in {sys.modules[kind.__module__] for kind in kinds}:
+        file = getattr(module, "__file__", None)
+        if file and not module.__name__.startswith("noisylab.") and not file.startswith(installed):
+            cloudpickle.register_pickle_by_value(module)

@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,10 @@ from noisylab.tuning.record import Entry, Role
 from noisylab.tuning.space import Settings, Space
 
 MAX_TRIALS = 100_000
-CHOOSERS = ("data.name", *(registry.key for registry in CHOSEN.values()))  # keys that decide which others apply
+CHOOSERS = (
+    "data.name",
+    *(registry.key for registry in CHOSEN.values()),
+)  # keys that decide which others apply
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,9 @@ class Plan:
         if space.search.seed in space.seeds:
             raise InputError(f"search.seed={space.search.seed} is among the seeds, but the reruns need fresh ones.")
         axes = {key: _range(space, key, value) if is_range(value) else value for key, value in space.choices[0].items()}
-        self.space, self.jobs = space.model_copy(update={"choices": [axes]}), []
+        start = [{key: _within(axes, key, value) for key, value in point.items()} for point in space.search.start]
+        search = space.search.model_copy(update={"start": start})
+        self.space, self.jobs = space.model_copy(update={"choices": [axes], "search": search}), []
         for job in self.samples():
             if not job.config.data.val_fraction:
                 raise InputError("A search needs data.val_fraction above 0: training accuracy cannot rank.")
@@ -179,7 +185,7 @@ def _keys(space: Space) -> list[str]:
     for key in (*space.base, *space.reference, *(k for f in space.figures for k in (f.x, *f.panels) if k)):
         configs.check_key(key)
     # A base that is inherited may hold options that this space's own choices leave unused.
-    return axes if space.preset else [*space.base, *axes]
+    return [*(key for key in space.base if key not in space.inherited), *axes]
 
 
 def _chosen(space: Space) -> Iterator[tuple[Settings, set[str]]]:
@@ -208,3 +214,14 @@ def _range(space: Space, key: str, value: Any) -> dict[str, Any]:
     if interval is None:
         raise InputError(f"{key} declares no search range. Give one as {{low: ..., high: ..., log: ...}}.")
     return interval.model_dump() | {"integer": owners[0].model_fields[name].annotation in (int, int | None)}
+
+
+def _within(axes: Settings, key: str, value: Any) -> Any:
+    """A starting value, as its axis spells it."""
+    axis = axes.get(key, [])
+    with suppress(TypeError, ValueError):
+        if not is_range(axis):
+            return values_of(axis)[values_of(axis).index(value)]
+        if axis["low"] <= float(value) <= axis["high"]:
+            return int(value) if axis["integer"] else float(value)
+    raise InputError(f"search.start has {key}={value}, which is outside the choices.")

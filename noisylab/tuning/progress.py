@@ -1,7 +1,9 @@
 """The live view of a running study."""
 
+import os
+import sys
 from collections import Counter
-from typing import Self
+from typing import Any, Self, TextIO, cast
 
 from rich import progress
 from rich.console import Console
@@ -12,9 +14,25 @@ from noisylab.tuning.record import Entry
 SHOWN = 8  # running trials with a bar of their own
 
 
+class _Output:
+    """Standard output, which a closed SSH connection must not turn into the end of the study."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stdout, name)
+
+    def write(self, text: str) -> None:
+        try:
+            sys.stdout.write(text)
+            sys.stdout.flush()
+        except OSError:
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(nowhere, stream.fileno())
+
+
 def terminal() -> Console:
     """Names are the user's text, so nothing is read as markup; a pipe gets unbroken lines."""
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = Console(file=cast(TextIO, _Output()), markup=False, highlight=False, emoji=False)
     console.width = console.width if console.is_terminal else 1000
     return console
 
@@ -32,6 +50,7 @@ class Progress:
             progress.TextColumn("{task.fields[note]}", markup=False),
             console=self.console,
             transient=True,
+            redirect_stdout=False,
             refresh_per_second=2,
             disable=not self.console.is_terminal,
         )
@@ -61,4 +80,6 @@ class Progress:
         self.view.update(self.overall, completed=self.done, note=note)
         if not self.console.is_terminal:  # a log gets a line per trial instead
             place = f"{self.done}/{self.total or '?'}"
-            self.console.print(f"[{place}] {entry.name}: {result.status}{f' ({result.reason})' if result.reason else ''}")
+            self.console.print(
+                f"[{place}] {entry.name}: {result.status}{f' ({result.reason})' if result.reason else ''}"
+            )

@@ -38,7 +38,11 @@ def _figures(data: str, epochs: int) -> dict[str, Settings]:
                 except InputError:  # a method that noisylab does not have
                     continue
                 mean, _, std = cell.partition("±")
-                figure = {"mean": float(mean) / 100, "std": float(std) / 100 if std else None, "source": table["source"]}
+                figure = {
+                    "mean": float(mean) / 100,
+                    "std": float(std) / 100 if std else None,
+                    "source": table["source"],
+                }
                 config = resolve({key: value for key, value in settings.items() if applies(key, classes)})
                 figures.setdefault(_protocol(config), figure)
     return figures

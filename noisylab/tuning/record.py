@@ -11,6 +11,7 @@ from typing import Any, Literal
 from noisylab.errors import InputError
 from noisylab.files import read_json, write_json
 from noisylab.training.results import FORMAT, TrialFolder
+from noisylab.tuning.lease import sole_driver
 from noisylab.tuning.space import Settings, Space
 
 Role = Literal["sweep", "search", "rerun"]
@@ -68,23 +69,16 @@ class Record:
             raise InputError(f"{path} has format {stored.get('format')}, but this noisylab reads format {FORMAT}.")
         entries = {entry["key"]: Entry(**entry) for entry in stored["trials"]}
         space = Space(**stored["space"])
-        return cls(path.absolute(), space, stored["id"], entries, stored["proposals"], stored["search_seconds"])
+        return cls(path, space, stored["id"], entries, stored["proposals"], stored["search_seconds"])
 
     @classmethod
     @contextmanager
     def open(cls, path: Path, space: Space | None = None) -> Iterator["Record"]:
         """Hold the folder against other drivers. With a space, start or go on with the study of that name."""
-        from filelock import FileLock, Timeout
-
         exists = (path / "study.json").exists()
         if not exists and (path.is_file() or any(not name.name.startswith(".") for name in path.glob("*"))):
             raise InputError(f"{path} is in use for something that is not a study. Choose another --out.")
-        path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(path / ".driver.lock").acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"Another process is running the study in {path}.") from None
-        with held:
+        with sole_driver(path):
             record = cls.read(path) if exists or space is None else cls(path, space)
             if space and space.name != record.space.name:
                 raise InputError(f"{path} holds the study {record.space.name}. Choose another --out.")

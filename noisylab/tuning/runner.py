@@ -2,23 +2,23 @@
 
 import logging
 import os
-import shutil
-import sys
-import sysconfig
 import tempfile
 import warnings
-from collections.abc import Iterable
 from typing import Any
 from unittest.mock import patch
 
+import ray
 from ray import cloudpickle, tune
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
-from noisylab.training.config import TrialConfig
+from noisylab.data.sets import LOADED
+from noisylab.errors import InputError
+from noisylab.files import remove_tree, write_text
 from noisylab.training.results import Row, Status
-from noisylab.tuning.cluster import Cluster, connect
+from noisylab.tuning.cluster import Cluster, Demand, connect, send_user_code_by_value
 from noisylab.tuning.plan import Job, Plan
+from noisylab.tuning.preflight import preflight
 from noisylab.tuning.progress import Progress, terminal
 from noisylab.tuning.record import Record
 from noisylab.tuning.schedule import Schedule
@@ -30,7 +30,6 @@ RESTARTS = 2  # of a trial whose worker dies
 TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000000",  # the folder is the record, so Tune's snapshots are never read
-    "TUNE_MAX_PENDING_TRIALS_PG": "1",
     "RAY_AIR_NEW_OUTPUT": "0",
 }
 
@@ -38,64 +37,93 @@ TUNE_ENVIRONMENT = {
 def run_trials(plan: Plan, record: Record, tracker: Tracker) -> bool:
     """Run what the folder lacks. Returns whether the user interrupted it."""
     schedule, console = Schedule(plan, record), terminal()
-    console.print(f"Study   {plan.space.title} in {record.path}" + f", {schedule.done} trials done" * bool(schedule.done))
+    console.print(
+        f"Study   {plan.space.title} in {record.path}" + f", {schedule.done} trials done" * bool(schedule.done)
+    )
     console.print(f"MLflow  {redact(tracker.uri)}")
-    interrupted = False
     try:
         if schedule.first:
             with connect() as cluster:
                 console.print(f"Ray     {cluster}")
-                tracker.start()
-                with Progress(schedule.total, schedule.done) as progress:
-                    interrupted = not Driver(schedule, cluster, tracker, progress).run()
+                _run_on(cluster, schedule, tracker)
     except KeyboardInterrupt:
-        interrupted = True
+        return True
     finally:
         record.save()
-    if not interrupted and not plan.is_search:  # an extended search would want the same warm-up again
-        shutil.rmtree(record.shared, ignore_errors=True)
-    return interrupted
+    if not plan.is_search:  # an extended search would want the same warm-up again
+        remove_tree(record.shared)
+    return False
+
+
+def _run_on(cluster: Cluster, schedule: Schedule, tracker: Tracker) -> None:
+    console, configs = terminal(), [job.config for job in schedule.plan.samples()]
+    send_user_code_by_value(configs)
+    datasets = ray.put({key: LOADED[key] for key in {(config.data.name, config.data.root) for config in configs}})
+    demand = preflight(cluster, schedule.record, configs, datasets, tracker, console.print)
+    tracker.start()
+    while True:
+        with Progress(schedule.total, schedule.done) as progress:
+            driver = Driver(schedule, cluster, demand, tracker, progress)
+            driver.run(datasets)
+        if not driver.crowded:
+            return
+        # An actor's share of its card is fixed, so start new ones. The folder lets every trial go on.
+        demand, schedule = demand.roomier(), Schedule(schedule.plan, schedule.record)
+        console.print(f"A GPU ran out of memory. Going on with {demand.per_gpu} trials per GPU.")
 
 
 class Driver(FIFOScheduler):
     """Tune's scheduler: it passes results to the schedule, and records what the schedule decides."""
 
-    def __init__(self, schedule: Schedule, cluster: Cluster, tracker: Tracker, progress: Progress) -> None:
+    def __init__(
+        self, schedule: Schedule, cluster: Cluster, demand: Demand, tracker: Tracker, progress: Progress
+    ) -> None:
         super().__init__()
-        self.schedule, self.cluster, self.tracker, self.progress = schedule, cluster, tracker, progress
+        self.schedule, self.cluster, self.demand, self.tracker, self.progress = (
+            schedule,
+            cluster,
+            demand,
+            tracker,
+            progress,
+        )
+        self.slots = cluster.slots(demand)
         self.jobs, self.exhausted = schedule.jobs(), False
+        self.crowded = False  # a trial ran out of memory on a card that it shared
         self.running: dict[str, tuple[Job, list[Row]]] = {}  # by Tune's trial id
 
-    def run(self) -> bool:
-        """Returns whether every trial has ended. After Ctrl-C, Tune returns as if nothing had happened."""
-        configs = [job.config for job in self.schedule.plan.samples()]
-        resources = self.cluster.resources(configs)
-        send_user_code_by_value(configs)
+    def run(self, datasets: Any) -> None:
         logging.getLogger("ray").setLevel(logging.CRITICAL)
         with (
             tempfile.TemporaryDirectory(prefix="noisylab-", ignore_cleanup_errors=True) as scratch,
-            patch.dict(os.environ, TUNE_ENVIRONMENT),
+            # Waiting trials are what makes the autoscaler add nodes.
+            patch.dict(os.environ, TUNE_ENVIRONMENT, TUNE_MAX_PENDING_TRIALS_PG=str(self.slots)),
             warnings.catch_warnings(action="ignore"),
         ):
-            tune.run(
-                Worker,
-                search_alg=Feed(self),
-                scheduler=self,
-                num_samples=-1,
-                resources_per_trial=resources,
-                reuse_actors=True,
-                max_failures=RESTARTS,
-                raise_on_failed_trial=False,
-                storage_path=scratch,
-                trial_dirname_creator=lambda trial: trial.trial_id,
-                checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-                verbose=0,
-            )
-        return self.exhausted and not self.running
+            try:
+                tune.run(
+                    tune.with_parameters(Worker, datasets=[datasets]),
+                    search_alg=Feed(self),
+                    scheduler=self,
+                    num_samples=-1,
+                    resources_per_trial=self.demand.resources,
+                    reuse_actors=True,
+                    max_failures=RESTARTS,
+                    raise_on_failed_trial=False,
+                    storage_path=scratch,
+                    trial_dirname_creator=lambda trial: trial.trial_id,
+                    checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+                    verbose=0,
+                )
+            except tune.TuneError as error:  # how Tune passes on an exception from the methods below
+                raise (error.__context__ if isinstance(error.__context__, OSError | InputError) else error) from None
+        if self.running or not self.exhausted:  # after Ctrl-C, Tune returns as if nothing had happened
+            raise KeyboardInterrupt
 
     def next_config(self, trial_id: str) -> dict[str, Any] | str | None:
+        if len(self.running) > self.slots:  # one waiting trial keeps an actor busy; more would be proposed blindly
+            return None
         try:
-            job = next(self.jobs)
+            job = next(iter(()) if self.crowded else self.jobs)
         except StopIteration:
             self.exhausted = True
             return Searcher.FINISHED
@@ -106,13 +134,18 @@ class Driver(FIFOScheduler):
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
         job, rows = self.running[trial.trial_id]
-        if not result["rows"]:
-            return self.CONTINUE
+        folder, fault = self.schedule.record.trial(job.entry.key), result.get("fault")
+        self.crowded |= bool(fault and fault.out_of_gpu_memory and self.demand.per_gpu > 1)
+        if self.crowded:
+            return self.STOP
+        if fault:
+            folder.set_status(job.entry.key, Status.ERROR, fault.reason)
+            write_text(folder.path / "error.txt", fault.traceback)
+            return self.STOP
         rows[result["rows"][0]["epoch"] - 1 :] = result["rows"]  # a restarted worker sends them all again
         self.progress.advance(job.entry, rows[-1])
         self.tracker.notify(job.entry.key, running=True)
         if reason := self.schedule.judge(job, rows):
-            folder = self.schedule.record.trial(job.entry.key)
             folder.write_rows(rows)
             folder.set_status(job.entry.key, Status.PRUNED, reason)
             return self.STOP
@@ -121,8 +154,10 @@ class Driver(FIFOScheduler):
     def end(self, trial_id: str, error: bool) -> None:
         job, _ = self.running.pop(trial_id)
         folder = self.schedule.record.trial(job.entry.key)
+        if self.crowded:
+            return
         if error and not folder.status()[0].is_result:
-            reason = f"its worker died or could not write to the folder, {RESTARTS + 1} times"
+            reason = f"its worker died {RESTARTS + 1} times"
             folder.set_status(job.entry.key, Status.ERROR, reason)
         result = folder.read()
         self.schedule.ended(job, result)
@@ -145,13 +180,3 @@ class Feed(Searcher):
 
     def save(self, checkpoint_path: str) -> None:
         pass
-
-
-def send_user_code_by_value(configs: Iterable[TrialConfig]) -> None:
-    """A user's own method then reaches workers that cannot import its file."""
-    installed = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"), sysconfig.get_path("stdlib"))
-    kinds = {kind for config in configs for part in config.components().values() for kind in part.kind.__mro__}
-    for module in {sys.modules[kind.__module__] for kind in kinds}:
-        file = getattr(module, "__file__", None)
-        if file and not module.__name__.startswith("noisylab.") and not file.startswith(installed):
-            cloudpickle.register_pickle_by_value(module)

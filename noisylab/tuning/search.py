@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import optuna
 from optuna.trial import TrialState
 
-from noisylab.errors import InputError
 from noisylab.seeding import derive
 from noisylab.training.config import applies, options_of
 from noisylab.training.identity import digest
@@ -50,7 +49,7 @@ class Search:
             self.study.enqueue_trial(proposal)
             self._ask()
         for start in self.space.search.start[len(self.proposals) :]:
-            self.study.enqueue_trial(self._within_ranges(start))
+            self.study.enqueue_trial(start)
 
     def propose(self) -> Job | None:
         if len(self.jobs) >= trial_budget(self.space) or self.used_up:
@@ -87,18 +86,6 @@ class Search:
             return None
         self.jobs[job.entry.key], self.open[job.entry.key] = job, trial
         return job
-
-    def _within_ranges(self, start: Settings) -> Settings:
-        values = {}
-        for key, value in start.items():
-            axis = self.axes.get(key)
-            if isinstance(axis, optuna.distributions.CategoricalDistribution) and value in axis.choices:
-                values[key] = value
-            elif hasattr(axis, "low") and axis.low <= float(value) <= axis.high:
-                values[key] = type(axis.low)(float(value))
-            else:
-                raise InputError(f"search.start has {key}={value}, which is outside the choices.")
-        return values
 
 
 def _suggest(trial: optuna.Trial, key: str, axis: optuna.distributions.BaseDistribution) -> object:

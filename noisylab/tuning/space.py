@@ -48,7 +48,9 @@ class Figure(Options):
 
 
 class SearchOptions(Options):
-    trials: int | None = option(None, "Settings to try per condition. Default: 30, unless `seconds` is set.", ge=1, le=100_000)
+    trials: int | None = option(
+        None, "Settings to try per condition. Default: 30, unless `seconds` is set.", ge=1, le=100_000
+    )
     seconds: float | None = option(None, "Propose no more settings after this much time in all.", gt=0)
     seed: int = option(1000, "The seed of every searched trial. It must not be among `seeds`.", ge=0)
     finalists: int = option(3, "How many of the best settings are rerun on `seeds`.", ge=1)
@@ -63,7 +65,9 @@ class Space(Options):
     base: Grid = option({}, "Settings that every trial has.")
     conditions: Grids = option([{}], "Data and noise. Conditions never compete with each other.", min_length=1)
     choices: Grids = option([{}], "What competes within a condition. A range makes the study a search.", min_length=1)
-    seeds: Annotated[list[int], BeforeValidator(_as_list)] = option([0, 1, 2], "Each setting runs on each.", min_length=1)
+    seeds: Annotated[list[int], BeforeValidator(_as_list)] = option(
+        [0, 1, 2], "Each setting runs on each.", min_length=1
+    )
     objective: Objective = option("last10", "The validation score at the last epoch, over the last 10, or at the best.")
     pruning: Literal["auto", "none", "failures", "rank"] = option(
         "auto", "`auto` stops failures in a sweep, and prunes by rank in a search."
@@ -72,6 +76,8 @@ class Space(Options):
     reference: Grid = option({}, "The choice that paired differences are taken against. Default: the first.")
     figures: list[Figure] = option([], "Default: a figure for each numeric axis, and the learning curves.")
     plugins: Annotated[list[Path], BeforeValidator(_as_list)] = option([], "Python files with your own methods.")
+
+    inherited: list[str] = option([], "Set by `extends`: the keys of `base` that came from the parent.")
 
     @field_validator("search", mode="before")
     @classmethod
@@ -93,6 +99,11 @@ def shipped(name: str) -> Path:
 def load_space(source: Path | Mapping[str, Any], preset: str = "demo") -> Space:
     merged: dict[str, Any] = {}
     for layer in _layers(source, preset, seen=()):
+        if "name" in layer:  # a new file begins, and all before it is inherited
+            merged["inherited"] = list(merged.get("base") or {})
+        merged["inherited"] = [
+            key for key in merged["inherited"] if key not in _mapping(_flat(layer.get("base")), "base")
+        ]
         for key, value in layer.items():
             value = _flat(value) if key == "base" else value
             both = key in ("base", "search") and isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
@@ -115,7 +126,11 @@ def _layers(source: Path | Mapping[str, Any], preset: str, seen: tuple[Path, ...
         file = path.parent / str(parent) if str(parent).endswith((".yaml", ".yml")) else shipped(str(parent))
         layers = _layers(file, preset, (*seen, path))
     if preset in presets:
-        return [*layers, *(_anchored(part, path) for part in (own, _mapping(presets[preset] or {}, preset))), {"preset": preset}]
+        return [
+            *layers,
+            *(_anchored(part, path) for part in (own, _mapping(presets[preset] or {}, preset))),
+            {"preset": preset},
+        ]
     if presets and not any("preset" in layer for layer in layers):
         raise InputError(f"Unknown preset {preset}. {nearest(preset, presets)}")
     return [*layers, _anchored(own, path)]

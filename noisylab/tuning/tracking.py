@@ -2,6 +2,7 @@
 
 import logging
 import os
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -50,6 +51,10 @@ class Tracker:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
+
+    def check(self) -> None:
+        """Make a real call. A server can answer /health and still refuse this host."""
+        self._flush()
 
     def start(self) -> None:
         self._thread.start()
@@ -134,7 +139,10 @@ class Tracker:
             if len(batches[-1]) + len(row) > BATCH:
                 batches.append([])
             batches[-1] += [Metric(name, value, now, row["epoch"]) for name, value in row.items() if _plotted(name)]
-        outcome = [RunTag("noisylab.status", result.status.value), RunTag("noisylab.reason", result.reason[:2000])]
+        outcome = [
+            RunTag("noisylab.status", result.status.value),
+            RunTag("noisylab.reason", result.reason[:2000]),
+        ]
         for batch in batches:
             self._client.log_batch(run.id, batch, params, outcome if batch is batches[-1] else [])
             params = []
@@ -149,15 +157,21 @@ class Tracker:
             if not run.status:  # left open by a killed driver, and no longer in the space
                 self._client.set_terminated(run.id, RUN_STATES[Status.UNFINISHED])
         holder = next(iter(self.runs.values())).id
-        for file in files:
-            self._client.log_artifact(holder, str(file))
+        with tempfile.TemporaryDirectory() as local:  # the folder may be in an object store
+            for file in files:
+                Path(local, file.name).write_bytes(file.read_bytes())
+            self._client.log_artifacts(holder, local)
         link = f"[Report and tables](#/experiments/{self._experiment}/runs/{holder}/artifacts)"
         self._client.set_experiment_tag(self._experiment, "mlflow.note.content", link)
 
 
 def _parameters(entry: Entry) -> dict[str, Any]:
     """MLflow's parameters cannot change, and these may between two attempts at a trial."""
-    return {k: v for k, v in entry.config.items() if k not in ("data.root", "transition.path", "train.device", "train.threads")}
+    return {
+        k: v
+        for k, v in entry.config.items()
+        if k not in ("data.root", "transition.path", "train.device", "train.threads")
+    }
 
 
 def _single_values(entry: Entry, result: Result, run: Run, running: bool) -> dict[str, float]:

@@ -1,16 +1,20 @@
 """The Ray Tune trainable. Its actor is reused, so decoded data and imports outlive a trial."""
 
+import gc
 import os
+import platform
 import time
 import traceback
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import ray
+import torch
 from ray import cloudpickle, tune
 
-from noisylab.files import write_text
+from noisylab.data.sets import LOADED
 from noisylab.training.config import TrialConfig
 from noisylab.training.results import Row, Status, TrialFolder
 from noisylab.training.trial import Trial
@@ -33,8 +37,19 @@ class Order:
     environment: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Fault:
+    """An exception in a trial. The driver records it, since the worker may be unable to write."""
+
+    reason: str
+    traceback: str
+    out_of_gpu_memory: bool
+
+
 class Worker(tune.Trainable):
-    def setup(self, config: dict[str, Any]) -> None:
+    def setup(self, config: dict[str, Any], datasets: Sequence[ray.ObjectRef] = ()) -> None:
+        for loaded in ray.get(list(datasets)):  # views of Ray's object store, which holds one copy per node
+            LOADED.update(loaded)
         self.order: Order = cloudpickle.loads(config["order"])
         self.trial: Trial | None = None
         self.epochs: Generator[Row]
@@ -46,14 +61,21 @@ class Worker(tune.Trainable):
         order = self.order
         try:
             if self.trial is None:
+                if not (order.shared.parent / "study.json").exists():
+                    raise FileNotFoundError(f"the node {platform.node()} cannot see {order.shared.parent}")
+                if TrialFolder(order.folder).status()[0].is_result:  # its last worker died after the end
+                    return {"rows": [], "done": True}
                 self.trial = Trial(order.config, order.key, order.folder, order.shared, order.warmup_key)
                 self.epochs = self.trial.epochs()
             self._advance(self.trial)
         except Exception as error:  # it fails this trial alone, and the actor lives on
             self._release()
-            write_text(order.folder / "error.txt", traceback.format_exc())
-            TrialFolder(order.folder).set_status(order.key, Status.ERROR, f"{type(error).__name__}: {error}")
-            return {"rows": [], "done": True}
+            fault = Fault(
+                f"{type(error).__name__}: {error}",
+                traceback.format_exc(),
+                type(error) is torch.OutOfMemoryError,
+            )
+            return {"rows": [], "fault": fault}
         rows, self.reported = self.trial.rows[self.reported :], len(self.trial.rows)
         return {"rows": rows, "done": self.trial.status != Status.UNFINISHED}
 
@@ -70,7 +92,7 @@ class Worker(tune.Trainable):
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         self.cleanup()
-        self.setup(new_config)
+        Worker.setup(self, new_config)
         return True
 
     def cleanup(self) -> None:
@@ -87,6 +109,9 @@ class Worker(tune.Trainable):
         if self.trial:
             self.epochs.close()  # and with it the lock on a shared warm-up
         self.trial = None
+        if torch.cuda.is_initialized():  # the card is shared with other trials
+            gc.collect()
+            torch.cuda.empty_cache()
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:
         """Checkpoints live in the study's folder, where a new attempt finds them by itself."""

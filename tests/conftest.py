@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+import noisylab.tuning  # noqa: F401  (switches telemetry off before any test imports MLflow)
+from noisylab.methods import METHODS
+from noisylab.transition import TRANSITIONS
+
+ROOT = Path(__file__).parent.parent
+torch.set_num_threads(1)
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """No test finds the developer's cluster or MLflow server, or writes into the checkout."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Start Python in a fresh process, with a home of its own."""
+
+    def start(*arguments, cwd, **variables):
+        home = Path(cwd, "home")
+        home.mkdir(exist_ok=True)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RAY_", "MLFLOW_"))}
+        environment = inherited | {"HOME": str(home), "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'tests'}"} | variables
+        command = [sys.executable, *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(command, cwd=cwd, env=environment, text=True, start_new_session=True, **pipes)
+
+    return start
+
+
+@pytest.fixture(autouse=True)
+def plugins_are_forgotten():
+    before = [(registry, dict(registry)) for registry in (METHODS, TRANSITIONS)]
+    yield
+    for registry, entries in before:
+        registry.clear()
+        registry.update(entries)

@@ -1,0 +1,65 @@
+import torch
+
+from noisylab.data import split
+from noisylab.training.config import resolve
+from noisylab.training.loop import Trainer
+
+TINY = {
+    "data.train_size": 200,
+    "data.test_size": 100,
+    "noise.kind": "pairflip",
+    "noise.rate": 0.3,
+    "model.width": 32,
+    "train.warmup": 2,
+    "train.epochs": 4,
+    "train.batch_size": 64,
+    "train.lr": 0.01,
+    "train.device": "cpu",
+    "train.threads": 1,
+}
+# Not symmetric, and with a zero, so that a transposition or a 0 / 0 shows.
+T3 = torch.tensor([[0.7, 0.3, 0.0], [0.1, 0.8, 0.1], [0.2, 0.3, 0.5]])
+
+
+def trainer_for(settings, epochs=0):
+    config = resolve(TINY | settings)
+    splits = split(config.data, config.noise.options, config.seed)
+    trainer = Trainer(config, splits.train, splits.truth.noise)
+    trainer.prepare()
+    for _ in range(epochs):
+        trainer.run_epoch()
+        trainer.prepare()
+    trainer.method.train()
+    return trainer
+
+
+def first_batch(trainer, size=64):
+    return trainer.examples.batch(torch.arange(size))
+
+
+def gradient(loss, module):
+    """The size of the gradient that the loss sends to the module."""
+    parts = torch.autograd.grad(loss, list(module.parameters()), allow_unused=True, retain_graph=True)
+    return sum(part.abs().sum().item() for part in parts if part is not None)
+
+
+def timeless(rows):
+    return [{name: value for name, value in row.items() if name != "seconds"} for row in rows]
+
+
+def weights_of(folder):
+    return torch.load(folder / "checkpoint.pt", weights_only=True)["method"]
+
+
+def same_weights(first, second):
+    return first.keys() == second.keys() and all(torch.equal(first[name], second[name]) for name in first)
+
+
+def finish(process, expected=0, timeout=240):
+    output = process.communicate(timeout=timeout)[0]
+    assert process.returncode == expected, output
+    return output
+
+
+def sets(settings):
+    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]

@@ -1,0 +1,81 @@
+"""The GPU path: what a CPU can prove of it, and what needs a card."""
+
+import logging
+
+import pytest
+import torch
+from helpers import TINY, same_weights, trainer_for
+from torch._subclasses.fake_tensor import DataDependentOutputException, FakeTensorMode
+
+from noisylab import train
+from noisylab.methods import METHODS
+from noisylab.training import capture
+from noisylab.transition import TRANSITIONS
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+CAPTURED = [{"method.name": name} for name, kind in METHODS.items() if capture.allows_capture(kind)]
+CAPTURED += [{"method.name": "rent", "transition.name": name} for name in sorted(TRANSITIONS.keys() - {"file"})]
+CAPTURED += [
+    {"method.name": "dws", "method.sigma": 0.1, "method.vrnl": 0.01, "data.augment": "flip-crop"},
+    {"method.name": "causal", "method.exchange": "minimum", "method.score": "merged", "model.name": "cnn"},
+]
+
+
+def step_on_fake_tensors(trainer, loss):
+    """Fake tensors have shapes and no values: reading one, or a shape that depends on one, raises."""
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        return trainer.step(loss, [], trainer.generator, torch.arange(64))
+
+
+def test_the_two_papers_methods_all_allow_capture():
+    names = {settings["method.name"] for settings in CAPTURED}
+    assert names >= {"ce", "fl", "backward", "rw", "dws", "rent", "threshold", "coteaching", "causal"}
+
+
+@pytest.mark.parametrize("settings", CAPTURED, ids=lambda settings: "-".join(map(str, settings.values())))
+def test_each_step_has_static_shapes_and_reads_nothing_on_the_host(settings):
+    trainer = trainer_for(settings)
+    for phase in trainer.phases:
+        if phase.epochs:
+            assert step_on_fake_tensors(trainer, phase.loss).shape == ()
+
+
+def test_that_proof_can_fail():
+    trainer = trainer_for({})
+    with pytest.raises(DataDependentOutputException):
+        step_on_fake_tensors(trainer, lambda batch: trainer.method.loss(batch) * batch.y.sum().item())
+
+
+def faithful(step, ids, _generator):
+    return lambda: step(*ids)
+
+
+def stale(step, ids, _generator):
+    frozen = [part.flip(0) // 2 for part in ids]
+    return lambda: step(*frozen)
+
+
+def unsupported(*_):
+    raise RuntimeError("operation not permitted when stream is capturing")
+
+
+@pytest.mark.parametrize("recorder", [faithful, stale, unsupported])
+def test_a_captured_step_checks_itself_and_falls_back_with_a_notice(recorder, monkeypatch, caplog):
+    monkeypatch.setattr(capture, "record_graph", recorder)
+    monkeypatch.setattr(capture.CapturedStep, "_allow_capture", lambda *_: None)  # Adam refuses it on a CPU
+    settings = {"method.name": "rent", "train.batch_size": 32, "data.augment": "crop"}
+    eager, captured = trainer_for(settings, epochs=4), trainer_for(settings)
+    captured.captures = True
+    with caplog.at_level(logging.WARNING):
+        for _ in range(4):
+            captured.run_epoch()
+            captured.prepare()
+    assert same_weights(captured.method.state_dict(), eager.method.state_dict())
+    assert caplog.text.count("without a CUDA graph") == (recorder is not faithful)
+
+
+@needs_gpu
+@pytest.mark.parametrize("settings", CAPTURED, ids=lambda settings: "-".join(map(str, settings.values())))
+def test_each_method_trains_from_a_graph_on_a_gpu(settings, tmp_path, caplog):
+    result = train(TINY | {"train.device": "cuda", "data.train_size": 1000} | settings, tmp_path)
+    assert result.summary()["test_acc"] > 0.5 and "without a CUDA graph" not in caplog.text

@@ -1,0 +1,83 @@
+"""The rewritten ResNets are the stock ones."""
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from noisylab.models import MODELS, Arithmetic
+from noisylab.models.resnet import stock_state_dict
+from noisylab.models.small_maps import SmallConv, to_position_major
+
+
+def relative_error(ours, theirs):
+    return ((ours - theirs).norm() / theirs.norm()).item()
+
+
+@given(st.integers(1, 8), st.integers(1, 8), st.sampled_from([1, 3]), st.sampled_from([1, 2]), st.booleans())
+def test_a_small_convolution_has_the_stock_outputs_and_gradients(height, width, side, stride, position_major):
+    torch.manual_seed(0)
+    stock = nn.Conv2d(5, 7, side, stride, side // 2, bias=False)
+    ours, x = (
+        SmallConv(stock, (height, width), position_major),
+        torch.randn(3, 5, height, width, requires_grad=True),
+    )
+    arrange = to_position_major if position_major else lambda maps: maps
+    expected, found = arrange(stock(x)), ours(arrange(x))
+    signal = torch.randn_like(found)
+    to_x, to_weight = torch.autograd.grad(found, [x, ours.weight], signal)
+    wanted = expected, *torch.autograd.grad(expected, [x, stock.weight], signal)
+    torch.testing.assert_close((found, to_x, ours.stock_layout(to_weight)), wanted, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "stem", "shape", "device"),
+    [
+        ("resnet34", "stock", (3, 32, 32), "cpu"),
+        (
+            "resnet18",
+            "stock",
+            (3, 32, 32),
+            "cuda",
+        ),  # the layout that GPUs and bfloat16 get, run here in float32
+        ("resnet50", "stock", (1, 28, 28), "cpu"),
+        ("resnet18", "small", (1, 8, 16), "cpu"),
+        ("resnet18", "small", (3, 20, 20), "cuda"),
+    ],
+)
+def test_a_resnet_exports_to_a_stock_one_with_the_same_outputs_and_gradients(name, stem, shape, device):
+    torch.manual_seed(0)
+    backbone = MODELS[name](stem=stem)
+    ours, stock = backbone.build(shape, 10, Arithmetic(device)), backbone.stock(shape[0], 10)
+    stock.load_state_dict(stock_state_dict(ours))
+    # Rounding flips a few ReLUs, which moves the gradient far more than the output. A smooth twin shows the rest.
+    for block in (*ours.body.blocks, *(block for n in "1234" for block in getattr(stock, f"layer{n}"))):
+        block.relu = nn.Softplus()
+    x, y = torch.randn(16, *shape), torch.randint(10, (16,))
+    outputs = [ours(x), stock(x)]
+    for logits in outputs:
+        nn.functional.cross_entropy(logits, y).backward()
+    assert relative_error(*outputs) < 1e-3
+    for name, layer in ours.body.named_modules():
+        if isinstance(layer, SmallConv | nn.Conv2d):
+            found = layer.stock_layout(layer.weight.grad) if isinstance(layer, SmallConv) else layer.weight.grad
+            assert relative_error(found, stock.get_submodule(name).weight.grad) < 2e-3, name
+    stock.load_state_dict(stock_state_dict(ours))
+    assert relative_error(ours.eval()(x), stock.eval()(x)) < 1e-4
+
+
+def test_a_checkpoint_fits_any_device_and_precision():
+    def shapes(arithmetic):
+        return {k: v.shape for k, v in MODELS["resnet18"]().build((3, 32, 32), 10, arithmetic).state_dict().items()}
+
+    assert shapes(Arithmetic()) == shapes(Arithmetic("cuda", torch.bfloat16))
+
+
+def test_bfloat16_networks_give_float32_logits_near_the_exact_ones():
+    exact, reduced = (
+        MODELS["resnet18"]().build((1, 16, 16), 10, Arithmetic("cpu", d)) for d in (torch.float32, torch.bfloat16)
+    )
+    reduced.load_state_dict(exact.state_dict())
+    x = torch.randn(32, 1, 16, 16)
+    assert reduced(x).dtype == torch.float32 and 0 < relative_error(reduced(x), exact(x)) < 0.15

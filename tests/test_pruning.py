@@ -1,0 +1,79 @@
+"""The pruning rules, on drawn curves and on real ones."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from noisylab import train
+from noisylab.tuning.collapse import collapse
+from noisylab.tuning.rungs import Rungs
+
+
+def curve(accuracies, warmup=2, size=1000):
+    def row(epoch, accuracy):
+        error = (accuracy * (1 - accuracy) / size) ** 0.5
+        scores = {
+            f"{s}_{k}": v
+            for s in ("train", "val")
+            for k, v in [("acc", accuracy), ("acc_error", error), ("chance", 0.1)]
+        }
+        return scores | {"epoch": epoch, "warmup": epoch <= warmup, "val_score": accuracy, "val_score_error": error}
+
+    return [row(epoch, accuracy) for epoch, accuracy in enumerate(accuracies, 1)]
+
+
+def first_stop(rows, epochs=30):
+    stops = ((sum(not r["warmup"] for r in rows[:n]), collapse(rows[:n], epochs)) for n in range(1, len(rows)))
+    return next(((epoch, reason) for epoch, reason in stops if reason), None)
+
+
+def test_a_run_at_chance_or_fallen_far_stops_by_itself_and_a_dip_does_not():
+    assert first_stop(curve([0.1] * 32)) == (
+        5,
+        "stayed near chance for 5 epochs: training accuracy 10.0%, chance 10.0%",
+    )
+    assert first_stop(curve([0.6] * 2 + [0.16] * 30))[0] == 5
+    assert first_stop(curve([0.6] * 2 + [0.1] * 2 + [0.3] * 28)) is None
+
+
+@pytest.mark.parametrize("validation", [0, 0.1])
+@pytest.mark.parametrize("method", ["ce", "fl", "rent", "coteaching"])
+def test_a_healthy_run_at_80_percent_noise_finishes(method, validation, tmp_path):
+    base = {"noise.kind": "symmetric", "noise.rate": 0.8, "transition.name": "oracle", "train.warmup": 3}
+    rows = train(base | {"method.name": method, "data.val_fraction": validation}, tmp_path).rows
+    assert first_stop(rows) is None
+
+
+@given(st.lists(st.floats(0.35, 0.9), min_size=2, max_size=12))
+def test_a_sweep_keeps_runs_that_are_merely_worse_in_any_order(levels):
+    rungs = Rungs("last10")
+    assert not any(rungs.judge(str(n), "", 30, "failures", curve([level] * 32)) for n, level in enumerate(levels))
+
+
+def test_a_sweep_stops_a_run_far_behind_its_own_conditions_rivals_only():
+    rungs = Rungs("last10")
+    assert rungs.judge("strong", "easy", 30, "failures", curve([0.9] * 32)) is None
+    assert rungs.judge("weak", "hard", 30, "failures", curve([0.16] * 7)) is None
+    assert "far behind at epoch 5" in rungs.judge("weak too", "easy", 30, "failures", curve([0.16] * 7))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_search_keeps_the_best_and_stops_most_others(seed):
+    levels, rungs = random.Random(seed).sample(range(30, 90), 40), Rungs("last10")
+
+    def survives(level):
+        rows = curve([level / 100] * 32)
+        return not any(rungs.judge(str(level), "", 30, "rank", rows[:n]) for n in range(1, 33))
+
+    survivors = [level for level in levels if survives(level)]
+    assert max(levels) in survivors and len(survivors) < 14
+
+
+def test_rungs_count_from_the_end_of_each_trials_own_warmup():
+    rungs = Rungs("last10")
+    first = rungs.bracket("", 30, "rank").epochs[0]
+    rungs.judge("short", "", 30, "rank", curve([0.8] * 30, warmup=0))
+    assert rungs.judge("long", "", 30, "rank", curve([0.3] * (19 + first), warmup=20)) is None
+    assert f"at epoch {first}" in rungs.judge("long", "", 30, "rank", curve([0.3] * (20 + first), warmup=20))

@@ -1,0 +1,178 @@
+"""Whole trials: that they learn, that hard cases end soundly, and that a folder is safe."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, same_weights, timeless, trainer_for, weights_of
+
+from noisylab import InputError, train
+from noisylab.methods import METHODS
+from noisylab.models import MODELS
+from noisylab.training.config import resolve
+from noisylab.training.identity import trial_key, warmup_key
+from noisylab.training.scoring import score_correction
+from noisylab.training.trial import Trial
+from noisylab.transition import TRANSITIONS
+
+ESTIMATORS = sorted(TRANSITIONS.keys() - {"file"})
+PAIRS = [{"transition.name": t, "method.name": m} for t in ESTIMATORS for m in ("fl", "rw", "dws", "rent")]
+EVERY_METHOD = [{"method.name": name} for name in sorted(METHODS)]
+
+
+def name_of(settings):
+    return "-".join(map(str, settings.values()))
+
+
+@pytest.mark.parametrize("settings", PAIRS + EVERY_METHOD, ids=name_of)
+def test_defaults_learn_digits_at_30_percent_noise(settings, tmp_path):
+    base = {"noise.kind": "symmetric", "noise.rate": 0.3, "train.epochs": 20, "train.diagnostics": False}
+    assert train(base | settings, tmp_path).summary()["test_acc"] > 0.6
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_estimates_point_the_right_way(name, tmp_path):
+    base = {
+        "noise.kind": "pairflip",
+        "noise.rate": 0.3,
+        "train.epochs": 8,
+        "train.warmup": 4,
+        "method.name": "fl",
+    }
+    train(base | {"transition.name": name}, tmp_path)
+    found = json.loads((tmp_path / "diagnostics.json").read_text())
+    estimate, truth = torch.tensor(found["matrix"]), torch.tensor(found["true_matrix"])
+    flips = truth - truth.diagonal().diag() > 0
+    assert estimate[flips].mean() > 1.5 * estimate.T[flips].mean()
+
+
+HARD = {
+    "singular T": {"noise.kind": "symmetric", "noise.rate": 0.9},
+    "swapped classes": {"noise.kind": "asymmetric", "noise.rate": 0.5},
+    "classes with one example or none": {"data.train_size": 40, "data.imbalance": 5},
+    "classes never predicted": {"train.lr": 1e-12},
+    "a last batch of one": {"data.train_size": 65, "data.val_fraction": 0},
+    "two examples": {"data.train_size": 2, "data.val_fraction": 0},
+    "100 classes": {"data.name": "digit-pairs", "data.train_size": 150},
+}
+
+
+@pytest.mark.parametrize("case", HARD)
+def test_hard_cases_end_with_finite_results(case, tmp_path, monkeypatch):
+    monkeypatch.setattr("noisylab.transition.hoc.STEPS", (10, 10))
+    methods = [settings | {"transition.name": "oracle"} for settings in EVERY_METHOD]
+    for settings in methods + [{"method.name": "backward", "transition.name": name} for name in ESTIMATORS]:
+        result = train(
+            TINY | {"train.warmup": 1, "train.epochs": 2} | HARD[case] | settings,
+            tmp_path / name_of(settings),
+        )
+        assert result.status == "completed", (settings, result.reason)
+        assert all(math.isfinite(value) for row in result.rows for value in row.values() if isinstance(value, float))
+
+
+@pytest.mark.parametrize("alpha", [1e-3, 1e6])
+def test_extreme_alphas_learn(alpha, tmp_path):
+    assert train(TINY | {"method.name": "dws", "method.alpha": alpha}, tmp_path).summary()["test_acc"] > 0.4
+
+
+@pytest.mark.parametrize("model", sorted(MODELS))
+def test_every_model_runs_the_most_demanding_methods(model, tmp_path):
+    base = {key: value for key, value in TINY.items() if key != "model.width"}
+    base |= {
+        "model.name": model,
+        "data.train_size": 20,
+        "train.warmup": 1,
+        "train.epochs": 1,
+        "train.lr": 1e-4,
+    }
+    for settings in ({"method.name": "causal"}, {"method.name": "rent", "transition.name": "bltm"}):
+        assert train(base | settings | {"train.diagnostics": False}, tmp_path / name_of(settings)).status == "completed"
+
+
+def test_a_run_that_turns_non_finite_stops_at_once(tmp_path):
+    result = train(TINY | {"train.optimizer": "sgd", "train.lr": 1e30}, tmp_path)
+    assert (result.status, result.rows) == ("diverged", []) and "non-finite in epoch 1" in result.reason
+
+
+def test_equal_seeds_pair_up_across_methods():
+    plain, twins = trainer_for({"method.name": "rent"}, 2), trainer_for({"method.name": "ce"}, 2)
+    assert same_weights(plain.method.net.state_dict(), twins.method.net.state_dict())
+    assert not torch.equal(plain.examples.labels, trainer_for({"seed": 1}).examples.labels)
+
+
+def test_training_leaves_the_callers_random_stream_alone(tmp_path):
+    before = torch.get_rng_state()
+    train(TINY | {"method.name": "dws"}, tmp_path)
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"method.name": "rw"}, {"method.name": "dws", "method.alpha": 10}),
+        (
+            {"method.name": "fl", "transition.name": "cycle"},
+            {"method.name": "rent", "transition.name": "cycle"},
+        ),
+        (
+            {"method.name": "fl", "transition.name": "bltm"},
+            {"method.name": "rent", "transition.name": "bltm"},
+        ),
+        ({"method.name": "causal"}, {"method.name": "causal", "method.beta": 1}),
+        ({"method.name": "ce"}, {"method.name": "ce", "method.sigma": 1}),
+    ],
+)
+def test_results_are_the_same_with_a_shared_warmup(first, second, tmp_path):
+    for name, settings in {"first": first, "second": second}.items():
+        config = resolve(TINY | settings)
+        trial = Trial(config, trial_key(config), tmp_path / name, tmp_path / "shared", warmup_key(config))
+        epochs = len(list(trial.epochs()))
+    assert epochs == 1 + 4, "the second trial did not warm up"
+    assert timeless(trial.rows) == timeless(train(TINY | second, tmp_path / "alone").rows)
+    assert same_weights(weights_of(tmp_path / "second"), weights_of(tmp_path / "alone"))
+
+
+def test_a_folder_is_never_taken_from_another_trial(tmp_path):
+    rows = train(TINY, tmp_path / "a").rows
+    assert train(TINY, tmp_path / "a").rows == rows, "a finished trial ran again"
+    with pytest.raises(InputError, match=r"different trial \(seed=0\)"):
+        train(TINY | {"seed": 1}, tmp_path / "a")
+    (tmp_path / "config.json").write_text("mine")
+    with pytest.raises(InputError, match="would overwrite"):
+        train(TINY, tmp_path)
+    assert (tmp_path / "config.json").read_text() == "mine"
+
+
+def test_an_interrupted_trial_goes_on_even_from_a_torn_checkpoint(tmp_path):
+    def interrupt(row):
+        if row["epoch"] == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(TINY, tmp_path / "torn", interrupt)
+    checkpoint = tmp_path / "torn" / "checkpoint.pt"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
+    assert timeless(train(TINY, tmp_path / "torn").rows) == timeless(train(TINY, tmp_path / "whole").rows)
+
+
+def test_rivals_are_scored_with_one_matrix_and_a_singular_one_is_not_used():
+    def correction(settings):
+        return score_correction(resolve(TINY | {"validation.score": "corrected"} | settings), None)
+
+    estimated = {"validation.transition": "anchors", "data.train_size": 1000}
+    assert torch.equal(correction(estimated), correction(estimated | {"method.name": "causal", "train.lr": 0.1}))
+    oracle = {"validation.transition": "oracle"}
+    np.testing.assert_allclose(
+        correction(oracle) @ torch.tensor(0.7 * np.eye(10) + 0.3 * np.roll(np.eye(10), 1, 1)).float(),
+        np.eye(10),
+        atol=1e-5,
+    )
+    assert correction(oracle | {"noise.kind": "symmetric", "noise.rate": 0.9}) is None
+
+
+def test_the_corrected_score_estimates_clean_accuracy(tmp_path):
+    base = {"noise.kind": "pairflip", "noise.rate": 0.3, "data.val_fraction": 0.5, "train.epochs": 3}
+    row = train(base | {"validation.score": "corrected", "validation.transition": "oracle"}, tmp_path).rows[-1]
+    assert abs(row["val_score"] - row["test_acc"]) < 3 * row["val_score_error"] < row["test_acc"] - row["val_acc"]
