@@ -20,7 +20,8 @@ RAY_enable_autoscaler_v2=0 ray start --head --port=6379 --node-ip-address="$addr
 # MLflow listens on loopback, and lives as long as this head does.
 cd ~/.noisylab
 head=$(pgrep --newest --uid "$(id -u)" --exact gcs_server)
-MLFLOW_TRACKING_URI=sqlite:///$PWD/mlflow.db setsid bash -c \
-  'noisylab ui & tail --pid="$0" -f /dev/null; kill $!' "$head" >mlflow.log 2>&1 </dev/null &
+touch mlflow.db
+setsid bash -c 'env -u MLFLOW_TRACKING_URI noisylab ui & tail --pid="$0" -f /dev/null; kill $!' "$head" \
+  >mlflow.log 2>&1 </dev/null &
 curl --silent --fail --retry 90 --retry-delay 1 --retry-connrefused --output /dev/null "$MLFLOW_TRACKING_URI/health" ||
   { echo "MLflow did not start:"; tail mlflow.log; exit 1; }

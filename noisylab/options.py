@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from noisylab.errors import InputError, nearest
 
+# Where and how a trial is run. These may change between two attempts at the same trial.
+INCIDENTAL = ("data.root", "train.device", "train.threads", "train.checkpoint_seconds")
+
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
@@ -18,7 +21,7 @@ class Options(BaseModel):
 
     def identity(self) -> dict[str, Any]:
         """What a trial's key records of these options: all that can change a result, and no path."""
-        return self.model_dump(mode="json", exclude={"root", "device", "threads"})
+        return self.model_dump(mode="json")
 
 
 class Range(Options):

@@ -1,3 +1,5 @@
+import socket
+
 import torch
 
 from noisylab.data import split
@@ -63,3 +65,9 @@ def finish(process, expected=0, timeout=240):
 
 def sets(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

@@ -35,7 +35,7 @@ def test_vrnl_subtracts_the_variance():
 
 
 def test_backward():
-    # det T = 0.25, so rows 1 and 2 of the inverse are the cofactors (-0.03, 0.35, -0.07) and (-0.13, -0.15, 0.53), times 4.
+    # det T = 0.25, so rows 1 and 2 of the inverse are 4 times their cofactors.
     first = -4 * (-0.03 * math.log(0.5) + 0.35 * math.log(0.3) - 0.07 * math.log(0.2))
     second = -4 * (-0.13 * math.log(0.1) - 0.15 * math.log(0.1) + 0.53 * math.log(0.8))
     assert risk("backward").item() == pytest.approx((first + second) / 2, abs=1e-4)

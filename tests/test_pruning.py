@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from noisylab import train
 from noisylab.tuning.collapse import collapse
-from noisylab.tuning.rungs import Rungs
+from noisylab.tuning.rungs import Ranking, Rungs
 
 
 def curve(accuracies, warmup=2, size=1000):
@@ -48,12 +48,12 @@ def test_a_healthy_run_at_80_percent_noise_finishes(method, validation, tmp_path
 
 @given(st.lists(st.floats(0.35, 0.9), min_size=2, max_size=12))
 def test_a_sweep_keeps_runs_that_are_merely_worse_in_any_order(levels):
-    rungs = Rungs("last10")
+    rungs = Rungs("last10", Ranking())
     assert not any(rungs.judge(str(n), "", 30, "failures", curve([level] * 32)) for n, level in enumerate(levels))
 
 
 def test_a_sweep_stops_a_run_far_behind_its_own_conditions_rivals_only():
-    rungs = Rungs("last10")
+    rungs = Rungs("last10", Ranking())
     assert rungs.judge("strong", "easy", 30, "failures", curve([0.9] * 32)) is None
     assert rungs.judge("weak", "hard", 30, "failures", curve([0.16] * 7)) is None
     assert "far behind at epoch 5" in rungs.judge("weak too", "easy", 30, "failures", curve([0.16] * 7))
@@ -61,7 +61,7 @@ def test_a_sweep_stops_a_run_far_behind_its_own_conditions_rivals_only():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_search_keeps_the_best_and_stops_most_others(seed):
-    levels, rungs = random.Random(seed).sample(range(30, 90), 40), Rungs("last10")
+    levels, rungs = random.Random(seed).sample(range(30, 90), 40), Rungs("last10", Ranking())
 
     def survives(level):
         rows = curve([level / 100] * 32)
@@ -72,8 +72,15 @@ def test_a_search_keeps_the_best_and_stops_most_others(seed):
 
 
 def test_rungs_count_from_the_end_of_each_trials_own_warmup():
-    rungs = Rungs("last10")
+    rungs = Rungs("last10", Ranking())
     first = rungs.bracket("", 30, "rank").epochs[0]
     rungs.judge("short", "", 30, "rank", curve([0.8] * 30, warmup=0))
     assert rungs.judge("long", "", 30, "rank", curve([0.3] * (19 + first), warmup=20)) is None
     assert f"at epoch {first}" in rungs.judge("long", "", 30, "rank", curve([0.3] * (20 + first), warmup=20))
+
+
+def test_a_search_prefers_a_rising_run_to_a_leader_that_is_memorising():
+    rungs = Rungs("last10", Ranking())
+    assert rungs.judge("memorising", "", 30, "rank", curve([0.6, 0.6, 0.6, 0.58, 0.56, 0.55])) is None
+    assert rungs.judge("rising", "", 30, "rank", curve([0.6, 0.6, 0.40, 0.44, 0.47, 0.49])) is None
+    assert "ranked low" in rungs.judge("flat", "", 30, "rank", curve([0.6, 0.6, 0.5, 0.5, 0.5, 0.5]))

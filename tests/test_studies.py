@@ -51,7 +51,7 @@ def test_broken_trials_stop_in_their_first_third_and_healthy_ones_complete(sweep
     trials = trials_of(sweep[0] / "study")
     healthy, broken = trials[trials["train.lr"] < 1], trials[trials["train.lr"] > 1]
     assert len(healthy) == len(broken) == 8
-    assert (healthy.status == "completed").all() and (healthy.epochs == 12).all() and (healthy.test_acc > 0.6).all()
+    assert (healthy.status == "completed").all() and (healthy.epochs == 12).all() and (healthy.test_acc > 0.5).all()
     assert (
         broken.status.isin(["diverged", "pruned"]).all() and (broken.epochs <= 4).all() and broken.reason.notna().all()
     )

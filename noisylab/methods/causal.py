@@ -1,5 +1,6 @@
 """The causal transition matrix (Li et al. 2025). docs/methods.md states how we read its equations."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import torch
@@ -11,7 +12,7 @@ from noisylab.methods.base import METHODS
 from noisylab.methods.coteaching import CoTeaching
 from noisylab.models.encoders import Conditioned, encoder
 from noisylab.options import Range, option
-from noisylab.task import Task
+from noisylab.task import Loop, Task
 from noisylab.transition.base import one_hot
 
 READOUT_DRAWS = 64
@@ -50,8 +51,13 @@ class Causal(CoTeaching):
             "policy", "Score a draw under X2 alone, or under Y + beta X2 with the mean reward subtracted."
         )
 
+    average: Tensor
+    averaged: Tensor
+
     def __init__(self, options: Options, task: Task) -> None:
         super().__init__(options, task)
+        self.register_buffer("average", torch.eye(task.classes))
+        self.register_buffer("averaged", torch.zeros(()))
         self.branches: Any = nn.ModuleList([Branch(task, options.policy) for _ in self.nets])
 
     @classmethod
@@ -95,10 +101,25 @@ class Causal(CoTeaching):
         policy_gradient = (reward * F.cross_entropy(x2, merged.detach(), reduction="none")).mean()
         return fit.mean(), policy_gradient, -from_image.mean()
 
+    def plan(self, loop: Loop) -> Sequence[Tensor] | None:
+        if loop.epoch:
+            self.eval()
+            with torch.no_grad():
+                self.average.copy_(self.class_matrix())
+            self.averaged += 1
+        return super().plan(loop)
+
+    def class_matrix(self) -> Tensor:
+        """What t makes of each class when the image is noise.
+
+        At a constant learning rate t jitters from epoch to epoch, so this is a moving average over the last ones.
+        """
+        classes = torch.eye(self.task.classes, device=self.average.device)
+        latest = self.observe(classes.repeat(max(1, 10 * READOUT_DRAWS // len(classes)), 1, 1)).mean(dim=0)
+        return self.average.lerp(latest, 1 / (self.averaged + 1).clamp_max(max(1, self.task.share(0.2))))
+
     def transition_matrix(self, batch: Batch) -> Tensor:
-        """The class-level matrix: what t makes of each class when the image is noise."""
-        classes = torch.eye(self.task.classes, device=batch.x.device)
-        return self.observe(classes.repeat(max(1, 10 * READOUT_DRAWS // len(classes)), 1, 1)).mean(0, keepdim=True)
+        return self.class_matrix()[None]
 
     def example_matrices(self, x: Tensor, reference: Tensor) -> Tensor:
         """T(x), [B, C, C]. The inputs `reference` give each class's typical logits."""

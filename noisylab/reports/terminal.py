@@ -38,9 +38,8 @@ def print_outcome(record: Record, report: Report, tracking_failure: str) -> None
         lines.append(f"Error   {error.reason} (see {record.trial(error.key).path})")
     lines.append(f"Report  {report.files[0]}")
     if tracking_failure:
-        lines.append(
-            f"{tracking_failure}\nNo result is lost. When it is back, run `noisylab sync {shlex.quote(str(record.path))}`."
-        )
+        command = shlex.join(["noisylab", "sync", str(record.path)])
+        lines.append(f"{tracking_failure}\nNo result is lost. When it is back, run `{command}`.")
     else:
         lines.append(f"MLflow  {ui_hint()}")
     console.print("\n".join(lines), soft_wrap=True)

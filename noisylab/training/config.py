@@ -9,7 +9,7 @@ from noisylab.data import DATASETS, NOISES, DataOptions
 from noisylab.errors import InputError, nearest
 from noisylab.methods import METHODS, Utilization
 from noisylab.models import MODELS
-from noisylab.options import Options, Range, option, parse
+from noisylab.options import INCIDENTAL, Options, Range, option, parse
 from noisylab.registry import Registry
 from noisylab.transition import TRANSITIONS, FixedTransition
 
@@ -36,6 +36,7 @@ class TrainOptions(Options):
     )
     device: str = option("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     threads: int | None = option(None, "CPU threads. Default: all for one trial, a share in a study.", ge=1)
+    checkpoint_seconds: float = option(60.0, "Save after an epoch if this long has passed since the last time.", ge=0)
     diagnostics: bool = option(True, "Write `diagnostics.json` when the trial ends.")
 
 
@@ -92,7 +93,7 @@ class TrialConfig:
             if part is not None:
                 values = part.identity() if identity else part.model_dump(mode="json")
                 flat |= {f"{section}.{name}": value for name, value in values.items()}
-        return flat
+        return {key: value for key, value in flat.items() if not (identity and key in INCIDENTAL)}
 
 
 def known_keys() -> set[str]:

@@ -9,7 +9,7 @@ from noisylab.methods.utilization import log_weights
 from noisylab.methods.weighting import above_mean
 from noisylab.transition.base import normalize_rows, one_hot, row_error
 
-PROBE = 1000  # training examples that stand in for the whole set; they are stored in random order
+PROBE = 256, 1000  # a quarter of the training set, within these bounds, stands in for it; its order is random
 
 
 class NotFinite(ArithmeticError):
@@ -42,7 +42,8 @@ class Evaluator:
             splits.validation.to(device),
             splits.truth.test.to(device),
         )
-        self.probe = train.batch(torch.arange(min(PROBE, len(train)), device=device))
+        size = min(max(PROBE[0], len(train) // 4), PROBE[1], len(train))
+        self.probe = train.batch(torch.arange(size, device=device))
         self.clean = splits.truth.train_labels.to(device)
         self.true_matrix = splits.truth.noise.matrix.to(device)
         self.correction = None if correction is None else correction.to(device)  # inverse(T)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from noisylab.errors import InputError
 from noisylab.files import read_json, write_json, write_text
+from noisylab.options import INCIDENTAL
 
 FORMAT = 1
 Row = dict[str, Any]  # one epoch's metrics
@@ -84,7 +85,7 @@ class TrialFolder:
         stored = read_json(self.path / "status.json")
         if stored and stored["key"] != key:
             before = read_json(self.path / "config.json") or {}
-            changed = [f"{k}={v}" for k, v in before.items() if settings.get(k, v) != v and not k.endswith("root")]
+            changed = [f"{k}={v}" for k, v in before.items() if settings.get(k, v) != v and k not in INCIDENTAL]
             cause = ", ".join(changed[:3]) or "other data or other method code"
             raise InputError(f"{self.path} holds a different trial ({cause}). Choose another folder.")
         if not stored and any(

@@ -19,7 +19,6 @@ from noisylab.training.loop import Trainer
 from noisylab.training.results import Result, Row, Status, TrialFolder
 from noisylab.training.scoring import score_correction
 
-CHECKPOINT_SECONDS = 60.0  # the most work that a crash can lose, beyond the epoch under way
 METRICS_SECONDS = 0.5
 
 
@@ -86,7 +85,7 @@ class Trial:
             row |= self.evaluator(trainer.method, row["warmup"])
         trainer.prepare()
         self.rows.append(row | {"seconds": time.perf_counter() - start})
-        if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+        if time.monotonic() - self._saved_at > self.config.train.checkpoint_seconds:
             self.pause()
         elif time.monotonic() - self._written_at > METRICS_SECONDS:
             self.folder.write_rows(self.rows)

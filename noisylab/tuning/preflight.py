@@ -34,7 +34,7 @@ def preflight(
 ) -> Demand:
     if cluster.remote:
         _await_listed_workers(cluster, say)
-    demand = _feasible_demand(cluster, configs)
+    demand = feasible_demand(cluster, configs)
     if demand.per_gpu:
         demand = replace(demand, per_gpu=_trials_per_gpu(cluster, configs, datasets, say))
     if cluster.remote:
@@ -60,7 +60,7 @@ def _await_listed_workers(cluster: Cluster, say: Say) -> None:
         time.sleep(1)
 
 
-def _feasible_demand(cluster: Cluster, configs: list[TrialConfig]) -> Demand:
+def feasible_demand(cluster: Cluster, configs: list[TrialConfig]) -> Demand:
     devices = {config.train.device for config in configs}
     has_gpus = any(node.get("GPU") for node in cluster.nodes())
     if chosen := sorted(device for device in devices if ":" in device):
@@ -69,9 +69,8 @@ def _feasible_demand(cluster: Cluster, configs: list[TrialConfig]) -> Demand:
         raise InputError("train.device=cuda, but no node has a GPU.")
     demand = Demand(max(config.train.threads or 1 for config in configs), int(has_gpus and devices != {"cpu"}))
     if not cluster.slots(demand):
-        raise InputError(
-            f"No node can run a trial, which needs {demand.threads} CPUs (train.threads){' and a GPU' * demand.per_gpu}."
-        )
+        needs = f"{demand.threads} CPUs (train.threads)" + " and a GPU" * demand.per_gpu
+        raise InputError(f"No node can run a trial, which needs {needs}.")
     return demand
 
 

@@ -9,7 +9,7 @@ from noisylab.errors import InputError
 from noisylab.training.config import TrialConfig, applies, options_of, resolve
 from noisylab.tuning.space import Settings, shipped
 
-INCIDENTAL = ("seed", "train.precision", "train.diagnostics", "validation.")
+BESIDE_THE_PROTOCOL = ("seed", "train.precision", "train.diagnostics", "validation.")
 
 
 def published_figure(config: TrialConfig) -> Settings:
@@ -19,7 +19,9 @@ def published_figure(config: TrialConfig) -> Settings:
 
 
 def _protocol(config: TrialConfig) -> str:
-    return repr({key: value for key, value in config.flat(identity=True).items() if not key.startswith(INCIDENTAL)})
+    return repr(
+        {key: value for key, value in config.flat(identity=True).items() if not key.startswith(BESIDE_THE_PROTOCOL)}
+    )
 
 
 @functools.cache

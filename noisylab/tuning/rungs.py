@@ -2,31 +2,38 @@
 
 import math
 from dataclasses import dataclass, field
+from statistics import linear_regression
 from types import SimpleNamespace
 
 from ray.tune.schedulers import TrialScheduler
 from ray.tune.schedulers.async_hyperband import _Bracket
 
-from noisylab.training.results import Objective, Result, Row, Status
+from noisylab.training.results import Objective, Row
 from noisylab.tuning.collapse import RUINED, patience, recent_skill
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """How a search prunes. `benchmarks/replay.py` chose the defaults."""
+    """How a search prunes. `python -m benchmarks.replay --tune` compares candidates."""
 
-    first_rung: float = 0.1  # share of the run
-    reduction: float = 3  # each rung is this many times later than the last, and passes the best 1 / reduction
+    first_rung: float = 0.15  # share of the run; each later rung is twice as far
+    reduction: float = 3  # a rung passes the best 1 / reduction
     margin: float = 0.25  # standard errors of the validation score by which a run may miss the cut-off
+
+
+def default_ranking(objective: Objective) -> Ranking:
+    """The best epoch comes early, so that objective can be judged sooner."""
+    return Ranking(0.1, 4, 0.1) if objective == "best" else Ranking()
 
 
 class Bracket(_Bracket):
     """Ray's bracket, with the cut-off lowered to `scale * cut-off - margin`."""
 
     def __init__(self, first: int, epochs: int, reduction: float, scale: float) -> None:
-        super().__init__(first, max(first, epochs), reduction, s=0)
+        super().__init__(first, max(first, epochs), reduction_factor=2, s=0)
+        self.rf = reduction  # Ray ties the share that passes to the rungs' spacing, which is fixed by now
         self.scale, self.margin, self.bar = scale, 0.0, 0.0
-        self._rungs: list = [(round(epoch), scores) for epoch, scores in self._rungs if round(epoch) < epochs]
+        self._rungs: list = [(epoch, scores) for epoch, scores in self._rungs if epoch < epochs]
         self.epochs = sorted(epoch for epoch, _ in self._rungs)
 
     def cutoff(self, recorded: dict[str, float]) -> float | None:
@@ -43,14 +50,15 @@ class Bracket(_Bracket):
 @dataclass
 class Rungs:
     objective: Objective
-    ranking: Ranking = field(default_factory=Ranking)
+    ranking: Ranking
     brackets: dict[tuple, Bracket] = field(default_factory=dict)
     judged: dict[str, int] = field(default_factory=dict)  # key -> the last rung that it has passed
 
     def bracket(self, condition: str, epochs: int, pruning: str) -> Bracket:
         if (condition, epochs, pruning) not in self.brackets:
             if pruning == "rank":
-                bracket = Bracket(math.ceil(self.ranking.first_rung * epochs), epochs, self.ranking.reduction, 1)
+                first = max(3, round(self.ranking.first_rung * epochs))  # a trend needs a few epochs
+                bracket = Bracket(first, epochs, self.ranking.reduction, 1)
             else:  # so far below the median that no order of arrival can hit a healthy run
                 bracket = Bracket(patience(epochs), epochs, 2, RUINED)
             self.brackets[condition, epochs, pruning] = bracket
@@ -70,15 +78,23 @@ class Rungs:
                 continue
             self.judged[key], seen = rung, rows[: warmup + rung]
             if pruning == "rank":
-                score = self.standing(seen)
+                score = standing(seen, epochs, self.objective)
                 if bracket.stops(key, rung, score, self.ranking.margin * seen[-1]["val_score_error"]):
-                    reason = f"ranked low at epoch {rung}: validation score {score:.1%}, cut-off {bracket.bar:.1%}"
+                    reason = f"ranked low at epoch {rung}: heading for {score:.1%}, cut-off {bracket.bar:.1%}"
             elif bracket.stops(key, rung, recent_skill(seen, epochs), RUINED * 2 * seen[-1]["val_acc_error"]):
                 reason = f"far behind at epoch {rung}: under a quarter of its rivals' {bracket.bar:.1%} above chance"
         return reason
 
-    def standing(self, rows: list[Row]) -> float:
-        """The objective, as far as the run has come."""
-        score = Result(Status.UNFINISHED, "", rows).score("best" if self.objective == "best" else "last10")
-        assert score is not None
-        return score
+
+def standing(rows: list[Row], epochs: int, objective: Objective) -> float:
+    """Where the run's objective is heading.
+
+    Under label noise the early leaders are the runs that memorise first, and the winner is often last. So a final
+    score is forecast from the trend: a line in log(epoch), through the last two thirds of the run so far.
+    """
+    scores = [row["val_score"] for row in rows if not row["warmup"]]  # a shared warm-up would tie all rivals
+    if objective == "best":
+        return max(scores)
+    start = len(scores) // 3
+    slope, intercept = linear_regression([math.log(e + 1) for e in range(start, len(scores))], scores[start:])
+    return intercept + slope * math.log(max(len(scores), 0.9 * epochs))

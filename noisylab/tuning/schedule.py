@@ -8,7 +8,7 @@ from noisylab.training.identity import warmup_key
 from noisylab.training.results import Result, Row, Status
 from noisylab.tuning.plan import Job, Plan
 from noisylab.tuning.record import Record
-from noisylab.tuning.rungs import Rungs
+from noisylab.tuning.rungs import Rungs, default_ranking
 from noisylab.tuning.search import Searches, trial_budget
 from noisylab.tuning.worker import Order
 
@@ -16,7 +16,7 @@ from noisylab.tuning.worker import Order
 class Schedule:
     def __init__(self, plan: Plan, record: Record) -> None:
         self.plan, self.record = plan, record
-        self.rungs = Rungs(plan.space.objective)
+        self.rungs = Rungs(plan.space.objective, default_ranking(plan.space.objective))
         self.searches = Searches(plan, record) if plan.is_search else None
         self.done = 0  # trials that needed no more work
         record.entries = {}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import optuna
 from optuna.trial import TrialState
 
+from noisylab.options import INCIDENTAL
 from noisylab.seeding import derive
 from noisylab.training.config import applies, options_of
 from noisylab.training.identity import digest
@@ -26,7 +27,7 @@ def trial_budget(space: Space) -> float:
 
 def search_id(space: Space, condition: Settings) -> str:
     """A search goes on from its history as long as this stays the same."""
-    base = {k: str(v) for k, v in space.base.items() if k not in ("data.root", "train.device", "train.threads")}
+    base = {k: str(v) for k, v in space.base.items() if k not in INCIDENTAL}
     return digest([base, condition, space.choices, space.search.seed, space.objective])
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from noisylab.options import INCIDENTAL
 from noisylab.training.results import Result, Status
 from noisylab.tuning.record import Entry, Record, label
 from noisylab.tuning.store import redact, tracking_uri
@@ -167,11 +168,7 @@ class Tracker:
 
 def _parameters(entry: Entry) -> dict[str, Any]:
     """MLflow's parameters cannot change, and these may between two attempts at a trial."""
-    return {
-        k: v
-        for k, v in entry.config.items()
-        if k not in ("data.root", "transition.path", "train.device", "train.threads")
-    }
+    return {k: v for k, v in entry.config.items() if k not in (*INCIDENTAL, "transition.path")}
 
 
 def _single_values(entry: Entry, result: Result, run: Run, running: bool) -> dict[str, float]:
