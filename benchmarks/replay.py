@@ -117,7 +117,7 @@ def tune(folder: Path) -> None:
     """Candidate rankings, on the tuning conditions alone."""
     conditions, rows = load(folder / "search"), {}
     for first, reduction, margin in itertools.product((0.1, 0.15, 0.2), (3, 4), (0.1, 0.25)):
-        row = {}
+        row: dict[str, float] = {}
         for objective in ("last10", "best"):
             found = [compare(conditions[c], objective, Ranking(first, reduction, margin), 20) for c in TUNING]
             row |= {f"{objective} {part}": fmean(f[f"ours: {part}"] for f in found) for part in ("cost", "pick")}

@@ -6,10 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from noisylab.errors import InputError
     from noisylab.study import Figure, Study, report, sync
+    from noisylab.training.trained import export, load_trained
     from noisylab.training.trial import train
 
-__all__ = ["Figure", "InputError", "Study", "report", "sync", "train"]
-_HOMES = {"InputError": "errors", "train": "training.trial"}
+__all__ = ["Figure", "InputError", "Study", "export", "load_trained", "report", "sync", "train"]
+_HOMES = {
+    "InputError": "errors",
+    "train": "training.trial",
+    "export": "training.trained",
+    "load_trained": "training.trained",
+}
 
 
 def __getattr__(name: str) -> Any:

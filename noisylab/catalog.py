@@ -37,7 +37,7 @@ def option_rows(options: type[Options]) -> Iterator[tuple[str, str, str, str, st
         searched = search_range(options, name)
         yield (
             name,
-            "" if field.default_factory or default is None else str(default).lower(),
+            str(default).lower() if isinstance(default, str | int | float) else "",
             _allowed(field),
             f"{searched.low:g} to {searched.high:g}{', log' * searched.log}" if searched else "",
             field.description or "",

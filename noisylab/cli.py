@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from noisylab.errors import InputError
+from noisylab.plugins import load_plugins
 
 if TYPE_CHECKING:
     from noisylab.study import Study
@@ -111,17 +112,30 @@ def train(
     """Run one trial, without Ray."""
     with plain_errors():
         settings = parse_assignments(assignments, axes=False)
-        from noisylab.plugins import load_plugin
         from noisylab.training import trial
 
-        for plugin in plugins or []:
-            load_plugin(plugin)
+        load_plugins(plugins or [])
         line = (
             "epoch {epoch:>3}  {phase:<9}  loss {loss:7.4f}  val {val_acc:6.1%}  test {test_acc:6.1%}  {seconds:.2f} s"
         )
         summary = trial.train(settings, out, lambda row: typer.echo(line.format(**row))).summary()
         scores = "test accuracy {test_acc:.1%} last, {test_acc_last10:.1%} last 10, {test_acc_selected:.1%} selected"
         typer.echo(f"{summary['status']}: {summary['reason'] or scores.format(**summary)}. Files: {out}")
+
+
+@app.command()
+def export(
+    folder: Annotated[str, typer.Argument(help="A trial's folder.")],
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+    plugins: Plugins = None,
+) -> None:
+    """Write a trained ResNet as a stock torchvision state dict."""
+    with plain_errors():
+        load_plugins(plugins or [])
+        from noisylab.training import trained
+
+        mean, std = trained.export(folder, out)
+        typer.echo(f"Wrote {out}. Scale its inputs from [0, 1] with mean {mean} and std {std}.")
 
 
 @app.command()
@@ -158,11 +172,9 @@ def list_names(plugins: Plugins = None) -> None:
     from rich.table import Table
 
     from noisylab.catalog import catalog
-    from noisylab.plugins import load_plugin
 
     with plain_errors():
-        for plugin in plugins or []:
-            load_plugin(plugin)
+        load_plugins(plugins or [])
         console = Console(markup=False, highlight=False)
         for kind, rows in catalog().items():
             table = Table(kind, "", "options" if any(row[2] for row in rows) else "", box=None)

@@ -4,12 +4,18 @@ import hashlib
 import importlib.util
 import sys
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 
 from noisylab.errors import InputError
 
 
-def load_plugin(path: Path) -> None:
+def load_plugins(paths: Iterable[Path]) -> None:
+    for path in paths:
+        _load(path)
+
+
+def _load(path: Path) -> None:
     path = path.expanduser().absolute()
     name = f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"  # cannot shadow an installed module
     spec = importlib.util.spec_from_file_location(name, path)

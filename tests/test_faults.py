@@ -115,7 +115,7 @@ def test_ctrl_c_then_kill_9_then_a_killed_worker(undisturbed, tmp_path, python):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", range(1, 8))
 def test_a_run_of_random_faults(seed, undisturbed, tmp_path, python):
     served, rng = seed % 2 == 0, random.Random(seed)
     lab = Lab(tmp_path, python, served)

@@ -8,7 +8,7 @@ import pytest
 import torch
 from helpers import TINY, same_weights, timeless, trainer_for, weights_of
 
-from noisylab import InputError, train
+from noisylab import InputError, export, load_trained, train
 from noisylab.methods import METHODS
 from noisylab.models import MODELS
 from noisylab.training.config import resolve
@@ -176,3 +176,26 @@ def test_the_corrected_score_estimates_clean_accuracy(tmp_path):
     base = {"noise.kind": "pairflip", "noise.rate": 0.3, "data.val_fraction": 0.5, "train.epochs": 3}
     row = train(base | {"validation.score": "corrected", "validation.transition": "oracle"}, tmp_path).rows[-1]
     assert abs(row["val_score"] - row["test_acc"]) < 3 * row["val_score_error"] < row["test_acc"] - row["val_acc"]
+
+
+def test_a_trained_resnet_exports_to_torchvision(tmp_path):
+    settings = {"model.name": "resnet18", "data.train_size": 40, "train.epochs": 1, "train.precision": "float32"}
+    train(settings, tmp_path / "trial")
+    mean, std = export(tmp_path / "trial", tmp_path / "model.pt")
+    stock, (method, examples) = MODELS["resnet18"]().stock(channels=1, classes=10), load_trained(tmp_path / "trial")
+    stock.load_state_dict(torch.load(tmp_path / "model.pt", weights_only=True))
+    pixels = examples.images.permute(0, 3, 1, 2) / 255
+    expected = method(next(examples.in_order()).x)
+    torch.testing.assert_close(stock.eval()((pixels - mean[0]) / std[0]), expected, atol=1e-3, rtol=1e-3)
+    with pytest.raises(InputError, match="exists already"):
+        export(tmp_path / "trial", tmp_path / "model.pt")
+
+
+def test_a_subclass_that_changes_the_warmup_does_not_share_it():
+    @METHODS.register("smoothed")
+    class Smoothed(METHODS["rent"]):
+        def warmup_loss(self, batch):
+            return 2 * super().warmup_loss(batch)
+
+    keys = [warmup_key(resolve({"method.name": name})) for name in ("fl", "rent", "smoothed")]
+    assert keys[0] == keys[1] is not None and keys[2] is None

@@ -62,7 +62,7 @@ class Causal(CoTeaching):
 
     @classmethod
     def warmup_group(cls, options: Options) -> object:
-        return cls.__name__, options.policy, options.noise_rate
+        return "causal", options.policy, options.noise_rate
 
     def separated(self, x: Tensor) -> Tensor:
         return self.branches[0].separation(x)

@@ -28,9 +28,7 @@ class Utilization(SingleNetwork):
 
     @classmethod
     def warmup_group(cls, options: Any) -> object:
-        # A subclass with state or steps of its own may warm up differently.
-        own = ("__init__", "phases", "warmup_loss", "prepare", "forward", "optimizers")
-        return "utilization" if all(getattr(cls, n) is getattr(Utilization, n) for n in own) else None
+        return "utilization"
 
     def phases(self) -> list[Phase]:
         fixed = self.task.share(self.transition.learns_from)

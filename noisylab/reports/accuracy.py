@@ -102,14 +102,8 @@ def sweep(findings: Findings, figure: space.Figure) -> Figure | None:
             line.sort(key=lambda setting: ticks.index(position(setting)))
             named = isinstance(ticks[len(ticks) // 2], str) and not figure.ends  # names have no order to join
             places = [ticks.index(position(s)) + 0.12 * named * (row - (len(lines) - 1) / 2) for s in line]
-            axes.errorbar(
-                places,
-                *_headline(findings, line),
-                fmt="o" if named else "o-",
-                color=colour[name],
-                capsize=2,
-                label=name,
-            )
+            mean, std = _headline(findings, line)
+            axes.errorbar(places, mean, std, fmt="o" if named else "o-", color=colour[name], capsize=2, label=name)
             _mark_failures(axes, places, line, colour[name], row)
         axes.set_xticks(range(len(ticks)), [text(tick) for tick in ticks])
         axes.set(xlabel=figure.x, ylabel=f"test accuracy, {SCORES[findings.headline]} (%)")

@@ -79,7 +79,7 @@ def reference_for(setting: Setting, rivals: list[Setting], space: Space) -> Sett
 
 def paired_table(findings: Findings) -> pd.DataFrame:
     """Differences from the reference, seed by seed, with Student's 95% interval."""
-    rows, totals = [], {}
+    rows, totals = [], dict[str, list]()
     for condition, rivals in findings.conditions.items():
         for setting in rivals:
             if (reference := reference_for(setting, rivals, findings.space)) is None:

@@ -16,6 +16,9 @@ from noisylab.training.config import TrialConfig
 
 # The packages whose code makes up a method. Code elsewhere in noisylab must keep results as they are.
 METHOD_PACKAGES = ("noisylab.methods.", "noisylab.transition.")
+# What a subclass may override without changing the warm-up, and what Python sets on every class.
+AFTER_WARMUP = {"Options", "risk", "loss", "plan", "regularized", "capturable"}
+AFTER_WARMUP |= {"__module__", "__doc__", "__annotations__", "__firstlineno__", "__static_attributes__"}
 
 
 def digest(value: Any) -> str:
@@ -30,16 +33,18 @@ def trial_key(config: TrialConfig) -> str:
 
 def warmup_key(config: TrialConfig) -> str | None:
     """Equal for trials that differ only after the warm-up; None for a trial that shares nothing."""
-    group = config.method.kind.warmup_group(config.method.options)
-    if group is None or not config.train.warmup:
+    kind = config.method.kind
+    owner = next(base for base in kind.__mro__ if "warmup_group" in vars(base))
+    subclasses = kind.__mro__[: kind.__mro__.index(owner)]
+    overridden = {name for base in subclasses for name in vars(base) if hasattr(owner, name)}
+    group = kind.warmup_group(config.method.options)
+    # The class that names a group answers for its subclasses only while they leave its warm-up alone.
+    if group is None or not config.train.warmup or overridden - AFTER_WARMUP:
         return None
     shared = {key: value for key, value in config.flat(identity=True).items() if not key.startswith("method.")}
-    owner = next(kind for kind in config.method.kind.__mro__ if "warmup_group" in vars(kind))
-    # A subclass may change anything, unless the class that names the group vouches for its subclasses.
-    code = owner if group == "utilization" else config.method.kind
     others = [part.kind for section, part in config.components().items() if section != "method"]
-    sources = [source_digest(kind) for kind in (code, *others)]
-    return digest([shared, _data_digest(config.data, config.noise.options), group, code.__name__, sources])
+    sources = [source_digest(code) for code in (owner, *others)]
+    return digest([shared, _data_digest(config.data, config.noise.options), group, sources])
 
 
 @functools.lru_cache(maxsize=256)
@@ -52,7 +57,8 @@ def _data_digest(data: Any, noise: Any) -> str:
 @functools.cache
 def source_digest(kind: type) -> str:
     """A hash of the class's module and of the method code that it draws on, comments and layout aside."""
-    pending, sources = [kind], {}
+    pending: list[Any] = [kind]
+    sources = {}
     while pending:
         member = pending.pop()
         module = inspect.getmodule(member)

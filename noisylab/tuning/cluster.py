@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import secrets
+import shutil
 import signal
 import site
 import sys
@@ -95,18 +96,19 @@ def connect() -> Iterator[Cluster]:
                 _start_embedded(Path(private))
                 yield Cluster("embedded, on loopback only", environment={"HOME": str(Path.home())})
             else:
-                _join(address)
+                _join(address, Path(private))
                 yield Cluster(f"the cluster at {ray.get_runtime_context().gcs_address}", True, launch)
         finally:
             ray.shutdown()
 
 
-def _join(address: str) -> None:
+def _join(address: str, code: Path) -> None:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a study on a cluster outlives the SSH connection
-    code = {"py_modules": [str(Path(noisylab.__file__).parent)], "excludes": ["__pycache__"]}
+    # As the working folder, and not as a module: else workers would prefer their own copy at the driver's path.
+    shutil.copytree(Path(noisylab.__file__).parent, code / "noisylab", ignore=shutil.ignore_patterns("__pycache__"))
     try:
-        ray.init(address, runtime_env=code, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, runtime_env={"working_dir": str(code)}, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, AuthenticationError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"Cannot join Ray at {address}: {cause} Set RAY_ADDRESS=local to run without it.") from None

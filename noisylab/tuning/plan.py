@@ -11,7 +11,7 @@ from typing import Any
 
 from noisylab.errors import InputError
 from noisylab.options import Range, parse, search_range
-from noisylab.plugins import load_plugin
+from noisylab.plugins import load_plugins
 from noisylab.training import config as configs
 from noisylab.training.config import CHOSEN, TrialConfig
 from noisylab.training.identity import trial_key
@@ -55,8 +55,7 @@ class Job:
 class Plan:
     def __init__(self, space: Space, overrides: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> None:
         space = space.model_copy(update={"plugins": [*space.plugins, *(Path(p).absolute() for p in plugins)]})
-        for plugin in space.plugins:
-            load_plugin(plugin)
+        load_plugins(space.plugins)
         _refuse_unused(space, _keys(space))
         self.space = space = override(space, overrides)
         _refuse_unused(space, [key for key in overrides if "." in key and not key.startswith("search.")])

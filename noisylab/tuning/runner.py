@@ -101,7 +101,8 @@ class Driver(FIFOScheduler):
         ):
             try:
                 tune.run(
-                    tune.with_parameters(Worker, datasets=[datasets]),
+                    Worker,
+                    config={"datasets": datasets, "environment": self.cluster.environment},
                     search_alg=Feed(self),
                     scheduler=self,
                     num_samples=-1,
@@ -130,7 +131,7 @@ class Driver(FIFOScheduler):
         if job is None:
             return None
         self.running[trial_id] = job, []
-        return {"order": cloudpickle.dumps(self.schedule.order(job, self.cluster.environment))}
+        return {"order": cloudpickle.dumps(self.schedule.order(job))}
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
         job, rows = self.running[trial.trial_id]

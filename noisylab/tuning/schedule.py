@@ -40,14 +40,14 @@ class Schedule:
         """The work that is left. None means: wait for a running trial."""
         return itertools.chain([self.first] if self.first else [], self._jobs)
 
-    def order(self, job: Job, environment: dict[str, str]) -> Order:
+    def order(self, job: Job) -> Order:
         config, pruning, key = job.config, self.plan.pruning(job), job.entry.key
         # One thread unless told otherwise: it is the most work per core, and the same bits on any machine size.
         config = replace(config, train=config.train.model_copy(update={"threads": config.train.threads or 1}))
         ranked = pruning != "none" and config.data.val_fraction
         rungs = self.rungs.bracket(*self._bracket_of(job)).epochs if ranked else []
         folder, shared = self.record.trial(key).path, self.record.shared
-        return Order(config, key, warmup_key(config), folder, shared, pruning != "none", rungs, environment)
+        return Order(config, key, warmup_key(config), folder, shared, pruning != "none", rungs)
 
     def judge(self, job: Job, rows: list[Row]) -> str | None:
         return self.rungs.judge(job.entry.key, *self._bracket_of(job), rows)

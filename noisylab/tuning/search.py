@@ -77,7 +77,7 @@ class Search:
 
     def _ask(self) -> Job | None:
         """Optuna's next proposal, or None if it is one that was tried before."""
-        trial, choice = self.study.ask(), {}
+        trial, choice = self.study.ask(), Settings()
         for key in sorted(self.axes, key=lambda key: key not in CHOOSERS):
             if key in CHOOSERS or applies(key, options_of(self.space.base | self.condition | choice)):
                 choice[key] = _suggest(trial, key, self.axes[key])

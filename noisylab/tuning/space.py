@@ -66,7 +66,7 @@ class Space(Options):
     conditions: Grids = option([{}], "Data and noise. Conditions never compete with each other.", min_length=1)
     choices: Grids = option([{}], "What competes within a condition. A range makes the study a search.", min_length=1)
     seeds: Annotated[list[int], BeforeValidator(_as_list)] = option(
-        [0, 1, 2], "Each setting runs on each.", min_length=1
+        [0, 1, 2], "Each setting runs on each. Default: 0, 1, 2.", min_length=1
     )
     objective: Objective = option("last10", "The validation score at the last epoch, over the last 10, or at the best.")
     pruning: Literal["auto", "none", "failures", "rank"] = option(

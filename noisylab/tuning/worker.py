@@ -5,7 +5,7 @@ import os
 import platform
 import time
 import traceback
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,6 @@ class Order:
     shared: Path
     stop_failures: bool
     rungs: list[int]  # epochs after the warm-up at which the driver must be asked
-    environment: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,13 @@ class Fault:
 
 
 class Worker(tune.Trainable):
-    def setup(self, config: dict[str, Any], datasets: Sequence[ray.ObjectRef] = ()) -> None:
-        for loaded in ray.get(list(datasets)):  # views of Ray's object store, which holds one copy per node
-            LOADED.update(loaded)
+    def setup(self, config: dict[str, Any]) -> None:
         self.order: Order = cloudpickle.loads(config["order"])
         self.trial: Trial | None = None
         self.epochs: Generator[Row]
         self.reported = 0
-        os.environ.update(self.order.environment)
+        os.environ.update(config["environment"])
+        LOADED.update(ray.get(config["datasets"]))  # views of Ray's object store, which holds one copy per node
 
     def step(self) -> dict[str, Any]:
         """The rows that the driver has not seen, and whether the trial has ended."""
@@ -92,7 +90,7 @@ class Worker(tune.Trainable):
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         self.cleanup()
-        Worker.setup(self, new_config)
+        self.setup(new_config)
         return True
 
     def cleanup(self) -> None:
