@@ -12,4 +12,4 @@ choices:
   - {method.name: coteaching}
   - {method.name: causal, method.exchange: cross, method.score: [policy, merged]}
   - {method.name: causal, method.exchange: minimum, method.score: policy}
-seeds: [100]
+seeds: [100, 101, 102]

@@ -17,7 +17,7 @@ CAPTURED = [{"method.name": name} for name, kind in METHODS.items() if capture.a
 CAPTURED += [{"method.name": "rent", "transition.name": name} for name in sorted(TRANSITIONS.keys() - {"file"})]
 CAPTURED += [
     {"method.name": "dws", "method.sigma": 0.1, "method.vrnl": 0.01, "data.augment": "flip-crop"},
-    {"method.name": "causal", "method.exchange": "minimum", "method.score": "merged", "model.name": "cnn"},
+    {"method.name": "causal", "method.exchange": "minimum", "method.score": "policy", "model.name": "cnn"},
 ]
 
 

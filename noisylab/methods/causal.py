@@ -47,8 +47,8 @@ class Causal(CoTeaching):
         exchange: Literal["cross", "minimum"] = option(
             "cross", "Co-teaching's cross-update, or Equation 1 as printed: the smaller of the two losses."
         )
-        score: Literal["policy", "merged"] = option(
-            "policy", "Score a draw under X2 alone, or under Y + beta X2 with the mean reward subtracted."
+        score: Literal["merged", "policy"] = option(
+            "merged", "Score a draw under Y + beta X2 with the mean reward subtracted, or under X2 alone."
         )
 
     average: Tensor

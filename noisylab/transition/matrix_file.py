@@ -54,7 +54,7 @@ def _read_table(path: Path, class_names: tuple[str, ...]) -> np.ndarray:
     separator = next((s for s in "\t;|," if sum(s in line for line in lines) >= max(2, classes - 1)), " ")
     rows = csv.reader((re.sub(r"[\[\]]", "", line) for line in lines), delimiter=separator, skipinitialspace=True)
     table = [(line, [cell.strip() for cell in row if cell.strip()]) for line, row in enumerate(rows, 1)]
-    table = [(line, cells) for line, cells in table if len(cells) >= min(classes, 3)]
+    table = [(line, cells) for line, cells in table if len(cells) > classes / 2]
     names = {name.lower(): i for i, name in enumerate(class_names)} | {str(i): i for i in range(classes)}
 
     def order(labels: list[str], what: str) -> list[int]:
@@ -65,7 +65,7 @@ def _read_table(path: Path, class_names: tuple[str, ...]) -> np.ndarray:
             return list(range(classes))  # the user's own names, or numbers from 1
         raise InputError(f"{path}: the {what} labels {labels} do not match the classes {list(class_names)}.")
 
-    numeric = [(line, cells) for line, cells in table if sum(_number(c) is not None for c in cells) > len(cells) / 2]
+    numeric = [(line, cells) for line, cells in table if sum(_number(c) is not None for c in cells) > classes / 2]
     if len(numeric) == classes + 1 and all(cell.isdigit() for cell in numeric[0][1][-classes:]):
         numeric = numeric[1:]  # a header of class numbers
     if len(numeric) != classes:

@@ -5,12 +5,13 @@ from statistics import fmean
 
 from noisylab.training.results import Row
 
+NEAR_CHANCE = 0.03  # the most that counts as near; on a tiny training set, two standard errors are far more
 RUINED = 0.25  # a run with less than this share of a healthy skill has failed
 
 
 def patience(epochs: int) -> int:
     """How many epochs in a row must look failed. A dip is shorter."""
-    return max(2, math.ceil(epochs / 6))
+    return max(3, math.ceil(epochs / 6))
 
 
 def skill(row: Row, split: str) -> float:
@@ -24,7 +25,7 @@ def collapse(rows: list[Row], epochs: int) -> str | None:
     if len(window) < patience(epochs) or window[0]["warmup"]:
         return None
     # A healthy network beats chance on its own training labels, even at 80% noise.
-    if fmean(skill(row, "train") - 2 * row["train_acc_error"] for row in window) <= 0:
+    if fmean(skill(row, "train") - min(2 * row["train_acc_error"], NEAR_CHANCE) for row in window) <= 0:
         accuracy, chance = (fmean(row[name] for row in window) for name in ("train_acc", "train_chance"))
         return f"stayed near chance for {len(window)} epochs: training accuracy {accuracy:.1%}, chance {chance:.1%}"
     if "val_chance" in rows[0]:

@@ -39,7 +39,9 @@ def _lease(path: Path) -> Iterator[None]:
     try:
         with path.open("xb") as file:  # the store lets only one such write through
             file.write(json.dumps(me | {"until": time.time() + LEASE_SECONDS}).encode())
-    except FileExistsError:
+    except OSError:  # stores word the refusal differently
+        if not path.exists():
+            raise
         raise InputError(
             f"Another process is running the study in {path.parent}. If it has died, wait {LEASE_SECONDS} s."
         ) from None
