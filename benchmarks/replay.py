@@ -26,11 +26,17 @@ from noisylab.tuning.rungs import Ranking, Rungs, default_ranking
 Curves = dict[str, list[Row]]
 Rule = Callable[[str, list[Row]], object]  # true if the trial stops after these rows
 WORKERS = 2
+SEARCHES: list[tuple[Objective, str, list]] = [
+    ("last10", "corrected", HELD_OUT),
+    ("best", "corrected", HELD_OUT),
+    ("last10", "plain", HELD_OUT),
+    ("last10", "corrected", TUNING),
+]
 # Grace periods: the default, and one at which the cost is close to ours.
 STOCK = {"stock ASHA": 1, "patient ASHA": 9}
 
 
-def load(folder: Path, corrected: bool = False) -> dict[tuple, Curves]:
+def load(folder: Path, corrected: bool = True) -> dict[tuple, Curves]:
     study, conditions = Record.read(folder), dict[tuple, Curves]()
     for entry in study.entries.values():
         rows = study.trial(entry.key).read().rows
@@ -114,8 +120,8 @@ def name_of(condition: tuple) -> str:
 
 
 def tune(folder: Path) -> None:
-    """Candidate rankings, on the tuning conditions alone."""
-    conditions, rows = load(folder / "search"), {}
+    """Candidate rankings, on the tuning conditions alone, by plain accuracy."""
+    conditions, rows = load(folder / "search", corrected=False), {}
     for first, reduction, margin in itertools.product((0.1, 0.15, 0.2), (3, 4), (0.1, 0.25)):
         row: dict[str, float] = {}
         for objective in ("last10", "best"):
@@ -126,15 +132,15 @@ def tune(folder: Path) -> None:
 
 
 def report_searches(folder: Path) -> None:
-    conditions = load(folder / "search")
-    for objective in ("last10", "best"):
-        rows = {name_of(c): compare(conditions[c], objective, default_ranking(objective), 100) for c in HELD_OUT}
-        show(f"Search mode on the held-out conditions, objective {objective}", rows)
+    for objective, score, chosen in SEARCHES:
+        conditions = load(folder / "search", corrected=score == "corrected")
+        rows = {name_of(c): compare(conditions[c], objective, default_ranking(objective), 100) for c in chosen}
+        show(f"Search mode: objective {objective}, {score} score, {'tuning' if chosen is TUNING else 'held-out'}", rows)
 
 
 def report_scores(folder: Path) -> None:
     """Picks among random thirds of the settings, so that no single lucky trial decides."""
-    scored, rows = {"plain": load(folder / "search"), "corrected": load(folder / "search", corrected=True)}, {}
+    scored, rows = {"plain": load(folder / "search", corrected=False), "corrected": load(folder / "search")}, {}
     for condition in TUNING + HELD_OUT:
         rows[name_of(condition)] = {
             f"{objective}: {score}": fmean(pick(c[condition], o[:20], objective) for o in orders(c[condition], 200))

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.speed import timed
+from benchmarks.speed import TRIVIAL, timed
 from noisylab import train
 from noisylab.methods import METHODS
 from noisylab.transition import TRANSITIONS
@@ -22,6 +22,7 @@ TRIALS = 200, 2000
 def methods() -> None:
     base = {"data.name": "fashion-mnist", "data.test_size": 500, "model.name": "mlp", "train.threads": 1}
     base |= {"noise.kind": "symmetric", "noise.rate": 0.3, "train.warmup": 1, "train.epochs": 2}
+    base |= {"validation.score": "plain"}  # the corrected one costs what the `hoc` row does
     cases = [{"method.name": name, "transition.name": "oracle"} for name in sorted(METHODS)]
     cases += [{"method.name": "rent", "transition.name": name} for name in sorted(TRANSITIONS.keys() - {"file"})]
     print(f"| Method, estimator | {SIZES[0]} images | {SIZES[1]} images | Growth |\n|---|---|---|---|")
@@ -39,13 +40,12 @@ def methods() -> None:
 
 
 def commands() -> None:
-    base = {"data.train_size": 20, "data.test_size": 10, "model.width": 4, "train.warmup": 0, "train.epochs": 5}
     study = ["study", "space.yaml", "--out", "study"]
     steps = {"study": study, "study, all done": study, "--dry-run": [*study, "--dry-run"]}
     steps |= {"report": ["report", "study"], "sync": ["sync", "study"], "--help": ["--help"]}
     for count in TRIALS:
         choices = {"train.lr": [1e-4 * (1 + n) for n in range(count // 10)]}
-        space = {"base": base | {"train.diagnostics": False}, "choices": choices, "seeds": list(range(10))}
+        space = {"base": TRIVIAL, "choices": choices, "seeds": list(range(10))}
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "space.yaml").write_text(json.dumps(space))
             for name, words in steps.items():

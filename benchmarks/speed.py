@@ -32,6 +32,8 @@ from noisylab.training.identity import trial_key
 from noisylab.training.trial import Trial
 
 CORES = os.cpu_count() or 1
+TRIVIAL = {"data.train_size": 20, "data.test_size": 10, "model.width": 4, "train.warmup": 0, "train.epochs": 5}
+TRIVIAL |= {"train.diagnostics": False, "data.val_fraction": 0}
 ALPHAS = [0.1, 0.2, 0.5, 1, 10, 100, 1000]
 
 
@@ -164,12 +166,11 @@ class Bench:
 
     def orchestration(self) -> None:
         """The added time of 100 more trials. Ours really train, on 20 images; the stock ones only report."""
-        base = {"data.train_size": 20, "data.test_size": 10, "model.width": 4, "train.warmup": 0, "train.epochs": 5}
         stock, ours = [], []
         for count in (10, 110):
             stock.append(timed(["benchmarks.stock_tune", json.dumps([None] * count)])[0])
             with tempfile.TemporaryDirectory() as folder:
-                space = {"base": base | {"train.diagnostics": False}, "seeds": list(range(count)), "pruning": "none"}
+                space = {"base": TRIVIAL, "seeds": list(range(count)), "pruning": "none"}
                 ours.append(timed_study(space, folder)[0])
         say("a trivial trial, stock Ray Tune + MLflow", (stock[1] - stock[0]) / 100, (ours[1] - ours[0]) / 100)
 

@@ -18,6 +18,7 @@ TINY = {
     "train.lr": 0.01,
     "train.device": "cpu",
     "train.threads": 1,
+    "validation.score": "plain",
 }
 # Not symmetric, and with a zero, so that a transposition or a 0 / 0 shows.
 T3 = torch.tensor([[0.7, 0.3, 0.0], [0.1, 0.8, 0.1], [0.2, 0.3, 0.5]])

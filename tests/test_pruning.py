@@ -42,7 +42,9 @@ def test_a_run_at_chance_or_fallen_far_stops_by_itself_and_a_dip_does_not():
 @pytest.mark.parametrize("method", ["ce", "fl", "rent", "coteaching"])
 def test_a_healthy_run_at_80_percent_noise_finishes(method, validation, tmp_path):
     base = {"noise.kind": "symmetric", "noise.rate": 0.8, "transition.name": "oracle", "train.warmup": 3}
-    rows = train(base | {"method.name": method, "data.val_fraction": validation}, tmp_path).rows
+    rows = train(
+        base | {"validation.score": "plain", "method.name": method, "data.val_fraction": validation}, tmp_path
+    ).rows
     assert first_stop(rows) is None
 
 

@@ -17,6 +17,7 @@ from noisylab.training.scoring import score_correction
 from noisylab.training.trial import Trial
 from noisylab.transition import TRANSITIONS
 
+QUICK = {"train.diagnostics": False, "validation.score": "plain"}  # neither touches the training
 ESTIMATORS = sorted(TRANSITIONS.keys() - {"file"})
 PAIRS = [{"transition.name": t, "method.name": m} for t in ESTIMATORS for m in ("fl", "rw", "dws", "rent")]
 EVERY_METHOD = [{"method.name": name} for name in sorted(METHODS)]
@@ -28,7 +29,7 @@ def name_of(settings):
 
 @pytest.mark.parametrize("settings", PAIRS + EVERY_METHOD, ids=name_of)
 def test_defaults_learn_digits_at_30_percent_noise(settings, tmp_path):
-    base = {"noise.kind": "symmetric", "noise.rate": 0.3, "train.epochs": 20, "train.diagnostics": False}
+    base = {"noise.kind": "symmetric", "noise.rate": 0.3, "train.epochs": 20} | QUICK
     assert train(base | settings, tmp_path).summary()["test_acc"] > 0.6
 
 
@@ -41,7 +42,7 @@ def test_estimates_point_the_right_way(name, tmp_path):
         "train.warmup": 4,
         "method.name": "fl",
     }
-    train(base | {"transition.name": name}, tmp_path)
+    train(base | {"validation.score": "plain", "transition.name": name}, tmp_path)
     found = json.loads((tmp_path / "diagnostics.json").read_text())
     estimate, truth = torch.tensor(found["matrix"]), torch.tensor(found["true_matrix"])
     flips = truth - truth.diagonal().diag() > 0

@@ -24,6 +24,7 @@ class Source:
     read: Callable[[Path, bool], Part]  # (root, train)
     class_names: tuple[str, ...]
     model: str  # the papers' backbone for it
+    scoring_model: str = "mlp"  # the least that gives features good enough to estimate T from
     augment: str = "none"
     confusions: dict[int, tuple[int, ...]] = field(default_factory=dict)  # asymmetric noise: class -> targets
     download: Callable[[Path], object] | None = None
@@ -174,6 +175,7 @@ DATASETS["svhn"] = Source(
     **_from_torchvision("SVHN"),
     class_names=_numbered(10),
     model="resnet34",
+    scoring_model="resnet18",
     augment="crop",  # a mirrored digit is another symbol
     confusions=_SIMILAR_DIGITS,
     files="train_32x32.mat and test_32x32.mat",
@@ -182,6 +184,7 @@ DATASETS["cifar10"] = Source(
     **_from_torchvision("CIFAR10"),
     class_names=("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"),
     model="resnet34",
+    scoring_model="resnet18",
     augment="flip-crop",
     confusions={9: (1,), 2: (0,), 4: (7,), 3: (5,), 5: (3,)},
     files="cifar-10-batches-py/ (unpacked from cifar-10-python.tar.gz)",
@@ -190,6 +193,7 @@ DATASETS["cifar100"] = Source(
     **_from_torchvision("CIFAR100"),
     class_names=_numbered(100),
     model="resnet50",
+    scoring_model="resnet18",
     augment="flip-crop",
     confusions={c: tuple(k for k in group if k != c) for group in _CIFAR100_SUPERCLASSES for c in group},
     files="cifar-100-python/ (unpacked from cifar-100-python.tar.gz)",

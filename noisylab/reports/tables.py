@@ -58,7 +58,7 @@ def results_table(findings: Findings) -> pd.DataFrame:
     for setting in findings.settings:
         row = {"condition": label(setting.condition), "setting": setting.name}
         row |= {title: percent(*setting.spread(metric)) for metric, title in SCORES.items()}
-        row["validation"] = percent(findings.validation(setting)) + " (best)" * (setting in findings.picks)
+        row["val. score"] = percent(findings.validation(setting)) + " (best)" * (setting in findings.picks)
         row["seeds"] = seeds_note(setting)
         if paper := setting.published:
             row["published"] = f"{percent(paper['mean'], paper['std'])} ({paper['source']})"

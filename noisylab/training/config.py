@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from noisylab.data import DATASETS, NOISES, DataOptions
+from noisylab.data.sets import Source
 from noisylab.errors import InputError, nearest
 from noisylab.methods import METHODS, Utilization
 from noisylab.models import MODELS
@@ -42,10 +43,10 @@ class TrainOptions(Options):
 
 class ValidationOptions(Options):
     score: Literal["plain", "corrected"] = option(
-        "plain", "What picks epochs and ranks trials: accuracy on the noisy labels, or that corrected by T."
+        "corrected", "What picks epochs and ranks trials: accuracy on the noisy labels, or that corrected by T."
     )
     transition: str = option("hoc", "The estimator of the T that corrects the score.")
-    model: str = option("mlp", "The backbone that this estimator warms up.")
+    model: str = option(None, "The backbone that it warms up. Default: `mlp` for grey images, else `resnet18`.")
     warmup: int = option(3, "The length of that warm-up.", ge=1)
 
 
@@ -112,10 +113,13 @@ def check_key(key: str) -> None:
         raise InputError(f"Unknown key {key}. {nearest(key, meant or keys)}")
 
 
+def _source(settings: Settings) -> Source:
+    return DATASETS[str(settings.get("data.name", "digits")).lower()]
+
+
 def chosen_names(settings: Settings) -> dict[str, str]:
     """The noise, model, estimator and method that these settings choose, defaults included."""
-    source = DATASETS[str(settings.get("data.name", "digits")).lower()]
-    defaults = {"noise": "none", "model": source.model, "transition": "dualt", "method": "ce"}
+    defaults = {"noise": "none", "model": _source(settings).model, "transition": "dualt", "method": "ce"}
     return {section: str(settings.get(CHOSEN[section].key, name)).lower() for section, name in defaults.items()}
 
 
@@ -164,6 +168,7 @@ def resolve(settings: Settings) -> TrialConfig:
             refuse_misplaced(key, settings)
         if value is not None:
             values[section][name] = value
+    values["validation"].setdefault("model", _source(settings).scoring_model)
     options: dict[str, Any] = {section: parse(kind, values[section], section) for section, kind in classes.items()}
     parts = {s: Component(name, CHOSEN[s][name], options[s]) for s, name in names.items() if s in classes}
     method, transition = parts["method"], parts.get("transition")
@@ -194,8 +199,6 @@ def _check_together(config: TrialConfig) -> None:
             raise InputError(f"transition.name={config.transition.name} needs train.warmup of 1 or more.")
     if config.method.options.needs_warmup and not config.train.warmup:
         raise InputError(f"method.name={config.method.name} needs train.warmup of 1 or more with these options.")
-    if config.validation.score == "corrected" and not config.data.val_fraction:
-        raise InputError("validation.score=corrected needs data.val_fraction above 0.")
     if config.validation.model not in MODELS:
         raise InputError(f"validation.model={config.validation.model} is not valid. {nearest('', MODELS)}")
     scorers = [name for name, kind in TRANSITIONS.items() if issubclass(kind, FixedTransition) and name != "file"]

@@ -25,7 +25,7 @@ def reference_config(config: TrialConfig) -> TrialConfig:
 
 def score_correction(config: TrialConfig, shared: Path | None) -> Tensor | None:
     """inverse(T), or None where the score is plain accuracy."""
-    if config.validation.score == "plain":
+    if config.validation.score == "plain" or not config.data.val_fraction:
         return None
     reference = reference_config(config)
     estimate = functools.partial(_estimate, reference)
