@@ -43,12 +43,7 @@ def record(folder: Path) -> None:
     }
     conditions = [{"noise.kind": kind, "noise.rate": rate} for kind, rate in TUNING + HELD_OUT]
     search = {"name": "search", "base": fashion, "conditions": conditions, "choices": random_settings()}
-    pairs = {
-        "data.name": "digit-pairs",
-        "transition.name": "oracle",
-        "train.warmup": 3,
-        "train.diagnostics": False,
-    }
+    pairs = {"data.name": "digit-pairs", "transition.name": "oracle", "train.warmup": 3, "train.diagnostics": False}
     failing = {
         "name": "failing",
         "base": pairs | {"noise.kind": "symmetric", "noise.rate": 0.5, "method.name": "rw"},

@@ -21,13 +21,11 @@ Assignments = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Set a key; repeats. In a study, KEY=a,b,c makes an axis."),
 ]
 Plugins = Annotated[
-    list[Path] | None,
-    typer.Option("--plugin", metavar="FILE", help="A Python file of your own methods; repeats."),
+    list[Path] | None, typer.Option("--plugin", metavar="FILE", help="A Python file of your own methods; repeats.")
 ]
 Preset = Annotated[str, typer.Option(help="demo, small or paper.")]
 Out = Annotated[
-    str | None,
-    typer.Option(metavar="DIR", help="The study's folder or s3:// URI. Default: results/NAME-PRESET."),
+    str | None, typer.Option(metavar="DIR", help="The study's folder or s3:// URI. Default: results/NAME-PRESET.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List the trials and their cost, and run nothing.")]
 Folder = Annotated[str, typer.Argument(help="A study's folder.")]

@@ -18,10 +18,7 @@ KINDS = ["symmetric", "uniform", "asymmetric", "pairflip", "instance"]
 
 def fake(name, size=20_000, root=Path()):
     rng = np.random.default_rng(0)
-    images, labels = (
-        rng.integers(256, size=(size, 2, 2, 1), dtype=np.uint8),
-        np.arange(size) % DATASETS[name].classes,
-    )
+    images, labels = (rng.integers(256, size=(size, 2, 2, 1), dtype=np.uint8), np.arange(size) % DATASETS[name].classes)
     return Dataset(name, root, images, labels, images, labels)
 
 

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 import torch
-from helpers import TINY, same_weights, trainer_for
+from helpers import TINY, finish, same_weights, trainer_for
 from torch._subclasses.fake_tensor import DataDependentOutputException, FakeTensorMode
 
 from noisylab import train
@@ -79,3 +79,32 @@ def test_a_captured_step_checks_itself_and_falls_back_with_a_notice(recorder, mo
 def test_each_method_trains_from_a_graph_on_a_gpu(settings, tmp_path, caplog):
     result = train(TINY | {"train.device": "cuda", "data.train_size": 1000} | settings, tmp_path)
     assert result.summary()["test_acc"] > 0.5 and "without a CUDA graph" not in caplog.text
+
+
+CROWDED = """
+import functools, ray, torch
+from helpers import TINY
+from noisylab import Study
+from noisylab.methods import METHODS, SingleNetwork
+from noisylab.tuning import cluster, preflight
+
+@METHODS.register("greedy")
+class Greedy(SingleNetwork):
+    def loss(self, batch):
+        if ray.get_runtime_context().get_assigned_resources()["GPU"] < 1:
+            raise torch.OutOfMemoryError
+        return self.warmup_loss(batch)
+
+ray.init = functools.partial(ray.init, num_gpus=1)  # a card that exists only in Ray's books
+cluster._usable_cpus = lambda: 2
+preflight._trials_per_gpu = lambda *_: 2
+outcome = Study({"base": TINY | {"train.device": "auto"}, "choices": {"method.name": ["ce", "greedy"]}}).run()
+print(outcome.trials.status.tolist())
+"""
+
+
+@pytest.mark.slow
+def test_after_running_out_of_memory_a_study_goes_on_with_fewer_trials_per_card(python, tmp_path):
+    (tmp_path / "crowded.py").write_text(CROWDED)
+    output = finish(python("crowded.py", cwd=tmp_path))
+    assert "from now on: 1" in output and str(["completed"] * 6) in output

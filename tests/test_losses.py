@@ -87,9 +87,7 @@ def test_resampled_weights_have_multinomial_moments():
 
 
 @given(
-    st.integers(0, 10**6),
-    st.floats(0.1, 200),
-    st.sampled_from(["fl", "backward", "rw", "dws", "rent", "threshold"]),
+    st.integers(0, 10**6), st.floats(0.1, 200), st.sampled_from(["fl", "backward", "rw", "dws", "rent", "threshold"])
 )
 def test_any_t_and_any_confidence_give_finite_losses_and_gradients(seed, sharpness, name):
     torch.manual_seed(seed)

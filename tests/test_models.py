@@ -19,10 +19,7 @@ def relative_error(ours, theirs):
 def test_a_small_convolution_has_the_stock_outputs_and_gradients(height, width, side, stride, position_major):
     torch.manual_seed(0)
     stock = nn.Conv2d(5, 7, side, stride, side // 2, bias=False)
-    ours, x = (
-        SmallConv(stock, (height, width), position_major),
-        torch.randn(3, 5, height, width, requires_grad=True),
-    )
+    ours, x = (SmallConv(stock, (height, width), position_major), torch.randn(3, 5, height, width, requires_grad=True))
     arrange = to_position_major if position_major else lambda maps: maps
     expected, found = arrange(stock(x)), ours(arrange(x))
     signal = torch.randn_like(found)
@@ -35,12 +32,7 @@ def test_a_small_convolution_has_the_stock_outputs_and_gradients(height, width, 
     ("name", "stem", "shape", "device"),
     [
         ("resnet34", "stock", (3, 32, 32), "cpu"),
-        (
-            "resnet18",
-            "stock",
-            (3, 32, 32),
-            "cuda",
-        ),  # the layout that GPUs and bfloat16 get, run here in float32
+        ("resnet18", "stock", (3, 32, 32), "cuda"),  # the layout that GPUs and bfloat16 get, run here in float32
         ("resnet50", "stock", (1, 28, 28), "cpu"),
         ("resnet18", "small", (1, 8, 16), "cpu"),
         ("resnet18", "small", (3, 20, 20), "cuda"),

@@ -1,11 +1,13 @@
 """Spaces, overrides and bad input, all without Ray."""
 
 import importlib
+import json
 import pkgutil
 import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -240,3 +242,10 @@ def test_a_key_follows_config_and_code_but_not_paths_devices_or_comments(python,
 def test_list_shows_the_registries():
     output = CliRunner().invoke(app, ["list"]).output
     assert all(name in output for name in ("alpha_sweep", "cifar100", "pairflip", "resnet34", "volminnet", "causal"))
+
+
+def test_python_callers_may_pass_ranges_and_numpy_values():
+    plan = Study({"choices": {"train.lr": np.logspace(-3, -1, 3)}, "seeds": range(2)}).plan(
+        settings={"train.epochs": np.int64(2)}
+    )
+    assert len(plan.jobs) == 6 and json.loads(json.dumps(plan.jobs[0].settings))["train.epochs"] == 2

@@ -35,13 +35,7 @@ def test_defaults_learn_digits_at_30_percent_noise(settings, tmp_path):
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimates_point_the_right_way(name, tmp_path):
-    base = {
-        "noise.kind": "pairflip",
-        "noise.rate": 0.3,
-        "train.epochs": 8,
-        "train.warmup": 4,
-        "method.name": "fl",
-    }
+    base = {"noise.kind": "pairflip", "noise.rate": 0.3, "train.epochs": 8, "train.warmup": 4, "method.name": "fl"}
     train(base | {"validation.score": "plain", "transition.name": name}, tmp_path)
     found = json.loads((tmp_path / "diagnostics.json").read_text())
     estimate, truth = torch.tensor(found["matrix"]), torch.tensor(found["true_matrix"])
@@ -66,8 +60,7 @@ def test_hard_cases_end_with_finite_results(case, tmp_path, monkeypatch):
     methods = [settings | {"transition.name": "oracle"} for settings in EVERY_METHOD]
     for settings in methods + [{"method.name": "backward", "transition.name": name} for name in ESTIMATORS]:
         result = train(
-            TINY | {"train.warmup": 1, "train.epochs": 2} | HARD[case] | settings,
-            tmp_path / name_of(settings),
+            TINY | {"train.warmup": 1, "train.epochs": 2} | HARD[case] | settings, tmp_path / name_of(settings)
         )
         assert result.status == "completed", (settings, result.reason)
         assert all(math.isfinite(value) for row in result.rows for value in row.values() if isinstance(value, float))
@@ -81,13 +74,7 @@ def test_extreme_alphas_learn(alpha, tmp_path):
 @pytest.mark.parametrize("model", sorted(MODELS))
 def test_every_model_runs_the_most_demanding_methods(model, tmp_path):
     base = {key: value for key, value in TINY.items() if key != "model.width"}
-    base |= {
-        "model.name": model,
-        "data.train_size": 20,
-        "train.warmup": 1,
-        "train.epochs": 1,
-        "train.lr": 1e-4,
-    }
+    base |= {"model.name": model, "data.train_size": 20, "train.warmup": 1, "train.epochs": 1, "train.lr": 1e-4}
     for settings in ({"method.name": "causal"}, {"method.name": "rent", "transition.name": "bltm"}):
         assert train(base | settings | {"train.diagnostics": False}, tmp_path / name_of(settings)).status == "completed"
 
@@ -113,14 +100,8 @@ def test_training_leaves_the_callers_random_stream_alone(tmp_path):
     ("first", "second"),
     [
         ({"method.name": "rw"}, {"method.name": "dws", "method.alpha": 10}),
-        (
-            {"method.name": "fl", "transition.name": "cycle"},
-            {"method.name": "rent", "transition.name": "cycle"},
-        ),
-        (
-            {"method.name": "fl", "transition.name": "bltm"},
-            {"method.name": "rent", "transition.name": "bltm"},
-        ),
+        ({"method.name": "fl", "transition.name": "cycle"}, {"method.name": "rent", "transition.name": "cycle"}),
+        ({"method.name": "fl", "transition.name": "bltm"}, {"method.name": "rent", "transition.name": "bltm"}),
         ({"method.name": "causal"}, {"method.name": "causal", "method.beta": 1}),
         ({"method.name": "ce"}, {"method.name": "ce", "method.sigma": 1}),
     ],

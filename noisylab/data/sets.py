@@ -155,18 +155,7 @@ DATASETS["mnist"] = Source(
 )
 DATASETS["fashion-mnist"] = Source(
     **_from_torchvision("FashionMNIST"),
-    class_names=(
-        "T-shirt",
-        "trouser",
-        "pullover",
-        "dress",
-        "coat",
-        "sandal",
-        "shirt",
-        "sneaker",
-        "bag",
-        "boot",
-    ),
+    class_names=("T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"),
     model="resnet18",
     confusions={0: (6,), 2: (4,), 5: (7,)},
     files="FashionMNIST" + _IDX_FILES,

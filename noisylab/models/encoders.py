@@ -17,11 +17,7 @@ def encoder(backbone: Backbone, shape: tuple[int, ...], outputs: int, arithmetic
     widths = [32, 64, 128, 256, 512][: 5 if shape[1] > 64 else 4]
     layers: list[nn.Module] = []
     for inputs, width in itertools.pairwise([shape[0], *widths]):
-        layers += [
-            nn.Conv2d(inputs, width, 3, 2, 1, bias=False),
-            nn.BatchNorm2d(width),
-            nn.LeakyReLU(inplace=True),
-        ]
+        layers += [nn.Conv2d(inputs, width, 3, 2, 1, bias=False), nn.BatchNorm2d(width), nn.LeakyReLU(inplace=True)]
     body = nn.Sequential(*layers, nn.Flatten()).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     places = math.prod(math.ceil(side / 2 ** len(widths)) for side in shape[1:])
     return Network(body, widths[-1] * places, outputs, arithmetic.dtype)

@@ -26,10 +26,7 @@ def split_into_panels(findings: Findings, keys: Sequence[str], without: str = ""
     """A panel per condition and value of `keys`. A setting that lacks a key, as CE lacks T, joins them all."""
     panels: dict[str, list[Setting]] = {}
     places = [
-        (
-            {k: v for k, v in s.condition.items() if k != without},
-            {k: s.choice[k] for k in keys if k in s.choice},
-        )
+        ({k: v for k, v in s.condition.items() if k != without}, {k: s.choice[k] for k in keys if k in s.choice})
         for s in findings.settings
     ]
     widest = max(len(chosen) for _, chosen in places)
@@ -56,13 +53,7 @@ def _mark_failures(axes: Axes, places: Sequence[float], settings: Sequence[Setti
         if setting.failed:
             where = axes.get_xaxis_transform()
             axes.text(
-                place,
-                0.02 + 0.06 * row,
-                f"{setting.failed} failed",
-                transform=where,
-                color=colour,
-                ha="center",
-                size=7,
+                place, 0.02 + 0.06 * row, f"{setting.failed} failed", transform=where, color=colour, ha="center", size=7
             )
 
 
@@ -142,18 +133,10 @@ def curves(findings: Findings, figure: space.Figure) -> Figure | None:
             if not np.isnan(mean).all():
                 axes.plot(np.arange(len(mean)) + 1, mean, color=colour[name], lw=1.2, label=name)
             for stopped in filter(None, series.values()):
-                axes.plot(
-                    np.arange(len(stopped)) + 1,
-                    stopped,
-                    ":",
-                    color=colour[name],
-                    lw=1,
-                    label=f"{name}, stopped",
-                )
+                axes.plot(np.arange(len(stopped)) + 1, stopped, ":", color=colour[name], lw=1, label=f"{name}, stopped")
         if len(settings) > MAX_LINES:
             axes.set_title(f"{axes.get_title()} (the first {MAX_LINES} of {len(settings)} settings)")
         axes.set(
-            xlabel="epoch, warm-up included",
-            ylabel=METRICS.get(figure.metric, figure.metric) + " (%)" * (scale > 1),
+            xlabel="epoch, warm-up included", ylabel=METRICS.get(figure.metric, figure.metric) + " (%)" * (scale > 1)
         )
     return canvas.finish()

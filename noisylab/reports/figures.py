@@ -10,18 +10,12 @@ from noisylab.reports.findings import Findings
 from noisylab.tuning import space
 
 KINDS = {
-    "sweep": (
-        accuracy.sweep,
-        "Test accuracy against {x}: mean and standard deviation over the completed seeds.",
-    ),
+    "sweep": (accuracy.sweep, "Test accuracy against {x}: mean and standard deviation over the completed seeds."),
     "points": (accuracy.points, "Test accuracy: mean and standard deviation over the completed seeds."),
     "curves": (accuracy.curves, "Learning curves ({metric}): the mean over the completed seeds."),
     "matrices": (insides.matrices, "True and estimated T. The error is the mean L1 distance between rows."),
     "weights": (insides.weights, "Importance weights at the end. The last bin holds all larger ones."),
-    "selection": (
-        insides.selection,
-        "How well resampling by weight finds the right labels, beside FINE and MCD.",
-    ),
+    "selection": (insides.selection, "How well resampling by weight finds the right labels, beside FINE and MCD."),
     "pictures": (insides.pictures, "Training images X, and the part X1 that the classifier sees."),
 }
 
@@ -53,9 +47,7 @@ def draw(findings: Findings) -> Iterator[Drawing]:
             about = {"sweep": wish.x, "curves": wish.metric}.get(wish.kind, "").replace(".", "_")
             metric = accuracy.METRICS.get(wish.metric, wish.metric)
             yield Drawing(
-                f"{wish.kind}_{about}".rstrip("_"),
-                wish.title or caption.format(x=wish.x, metric=metric),
-                figure,
+                f"{wish.kind}_{about}".rstrip("_"), wish.title or caption.format(x=wish.x, metric=metric), figure
             )
 
 

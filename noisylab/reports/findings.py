@@ -10,11 +10,7 @@ from noisylab.training.results import Result, Status
 from noisylab.tuning.record import Entry, Record, label
 from noisylab.tuning.space import Settings
 
-SCORES = {
-    "test_acc": "last epoch",
-    "test_acc_last10": "last 10 epochs",
-    "test_acc_selected": "selected epoch",
-}
+SCORES = {"test_acc": "last epoch", "test_acc_last10": "last 10 epochs", "test_acc_selected": "selected epoch"}
 HEADLINES = {"last": "test_acc", "last10": "test_acc_last10", "best": "test_acc_selected"}
 
 

@@ -34,11 +34,7 @@ def write_report(record: Record) -> Report:
         "paired": tables.paired_table(findings),
         "stopped": tables.stops_table(findings),
     }
-    texts = {
-        "report.html": _page(findings, readable),
-        "trials.csv": to_csv(trials),
-        "summary.csv": to_csv(summary),
-    }
+    texts = {"report.html": _page(findings, readable), "trials.csv": to_csv(trials), "summary.csv": to_csv(summary)}
     for name, table in readable.items():
         for suffix, convert in FORMATS.items():
             if table.empty:
@@ -56,9 +52,7 @@ def _page(findings: Findings, readable: dict[str, pd.DataFrame]) -> str:
         images = [(drawing.caption, _save(drawing, findings.record.path / "figures")) for drawing in drawings]
     configs = [entry.config for entry, _ in findings.trials]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("noisylab.reports", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
+        loader=jinja2.PackageLoader("noisylab.reports", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
     return environment.get_template("report.html").render(
         space=findings.space,

@@ -22,12 +22,7 @@ def print_outcome(record: Record, report: Report, tracking_failure: str) -> None
         if len(conditions) == 1:
             results, title = results.drop(columns="condition"), f"{title}  {conditions[0]}"
         table = Table(
-            *results.columns,
-            title=title,
-            caption=caption,
-            box=box.SIMPLE_HEAD,
-            title_justify="left",
-            padding=0,
+            *results.columns, title=title, caption=caption, box=box.SIMPLE_HEAD, title_justify="left", padding=0
         )
         for row in results.head(MAX_ROWS).to_numpy():
             table.add_row(*(f"{cell} " for cell in row))

@@ -36,11 +36,7 @@ class CapturedStep:
     """The step, replayed from a graph once that has shown itself to do what the eager step does."""
 
     def __init__(
-        self,
-        step: Step,
-        module: nn.Module,
-        optimizers: Sequence[torch.optim.Optimizer],
-        generator: torch.Generator,
+        self, step: Step, module: nn.Module, optimizers: Sequence[torch.optim.Optimizer], generator: torch.Generator
     ) -> None:
         self.step, self.module, self.optimizers, self.generator = step, module, optimizers, generator
         self.ids: list[Tensor] = []

@@ -54,11 +54,7 @@ class Top(Options):
     seed: int = option(0, "Fixes the noise, the split, the initial weights and the batch order.", ge=0)
 
 
-PLAIN: dict[str, type[Options]] = {
-    "data": DataOptions,
-    "train": TrainOptions,
-    "validation": ValidationOptions,
-}
+PLAIN: dict[str, type[Options]] = {"data": DataOptions, "train": TrainOptions, "validation": ValidationOptions}
 # Sections whose options depend on a choice, such as method.name.
 CHOSEN: dict[str, Registry] = {"noise": NOISES, "model": MODELS, "transition": TRANSITIONS, "method": METHODS}
 

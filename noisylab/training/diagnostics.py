@@ -50,11 +50,7 @@ def selection_quality(counts: Tensor, correct: Tensor) -> dict[str, float]:
     """How well a selection finds the correctly labelled examples. Precision counts repeats; recall does not."""
     precision = ((counts * correct).sum() / counts.sum().clamp_min(1)).item()
     recall = (((counts > 0) & correct).sum() / correct.sum().clamp_min(1)).item()
-    return {
-        "precision": precision,
-        "recall": recall,
-        "f1": 2 * precision * recall / (precision + recall or 1),
-    }
+    return {"precision": precision, "recall": recall, "f1": 2 * precision * recall / (precision + recall or 1)}
 
 
 def _rounded(matrix: Tensor) -> list:

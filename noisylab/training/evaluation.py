@@ -37,11 +37,7 @@ def class_matrix(matrix: Tensor, clean: Tensor) -> Tensor:
 class Evaluator:
     def __init__(self, splits: Splits, train: Examples, correction: Tensor | None) -> None:
         device = train.labels.device
-        self.train, self.validation, self.test = (
-            train,
-            splits.validation.to(device),
-            splits.truth.test.to(device),
-        )
+        self.train, self.validation, self.test = (train, splits.validation.to(device), splits.truth.test.to(device))
         size = min(max(PROBE[0], len(train) // 4), PROBE[1], len(train))
         self.probe = train.batch(torch.arange(size, device=device))
         self.clean = splits.truth.train_labels.to(device)
@@ -95,8 +91,4 @@ def _accuracy(split: str, logits: Tensor, labels: Tensor) -> dict[str, float]:
     chance = (predicted.bincount(minlength=classes) * labels.bincount(minlength=classes)).sum().item()
     accuracy = share(predicted == labels)
     error = (accuracy * (1 - accuracy) / len(labels)) ** 0.5
-    return {
-        f"{split}_acc": accuracy,
-        f"{split}_acc_error": error,
-        f"{split}_chance": chance / len(labels) ** 2,
-    }
+    return {f"{split}_acc": accuracy, f"{split}_acc_error": error, f"{split}_chance": chance / len(labels) ** 2}

@@ -24,12 +24,7 @@ METRICS_SECONDS = 0.5
 
 class Trial:
     def __init__(
-        self,
-        config: TrialConfig,
-        key: str,
-        path: Path,
-        shared: Path | None = None,
-        warmup_key: str | None = None,
+        self, config: TrialConfig, key: str, path: Path, shared: Path | None = None, warmup_key: str | None = None
     ) -> None:
         """`shared` is a folder in which trials leave work for each other."""
         prepare_process(config.train.threads)

@@ -7,14 +7,7 @@ from torch import Tensor
 from noisylab.models import Network
 from noisylab.options import option
 from noisylab.task import Loop
-from noisylab.transition.base import (
-    TRANSITIONS,
-    FixedTransition,
-    count_pairs,
-    normalize_rows,
-    one_hot,
-    probabilities,
-)
+from noisylab.transition.base import TRANSITIONS, FixedTransition, count_pairs, normalize_rows, one_hot, probabilities
 
 
 @TRANSITIONS.register("confident")

@@ -55,10 +55,7 @@ def solve(triples: Tensor) -> Tensor:
         joint = prior_logits.softmax(dim=0)[:, None] * matrix
         modelled = [joint.sum(0), joint.T @ matrix, torch.einsum("ia,ib,ic->abc", joint, matrix, matrix)]
         gap = torch.stack([(model - seen).norm() for model, seen in zip(modelled, observed, strict=True)]).sum()
-        best, best_gap = (
-            torch.where(gap < best_gap, matrix.detach(), best),
-            torch.minimum(gap.detach(), best_gap),
-        )
+        best, best_gap = (torch.where(gap < best_gap, matrix.detach(), best), torch.minimum(gap.detach(), best_gap))
         optimizer.zero_grad()
         gap.backward()
         optimizer.step()

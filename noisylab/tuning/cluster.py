@@ -123,11 +123,7 @@ def _start_embedded(home: Path) -> None:
     os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR], ray_constants.ENABLE_RAY_CLUSTER = "0", False
     with patch.dict(os.environ, HOME=str(home), PYTHONUSERBASE=site.getuserbase()):
         ray.init(
-            "local",
-            num_cpus=_usable_cpus(),
-            include_dashboard=False,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
+            "local", num_cpus=_usable_cpus(), include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False
         )
 
 

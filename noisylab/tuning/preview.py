@@ -4,7 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from noisylab.training.results import Status
-from noisylab.tuning.plan import Job, Plan, is_range, values_of
+from noisylab.tuning.axes import is_range, values_of
+from noisylab.tuning.plan import Job, Plan
 from noisylab.tuning.progress import terminal
 from noisylab.tuning.record import Record, label, text
 from noisylab.tuning.search import Searches, trial_budget

@@ -68,11 +68,7 @@ class Rungs:
         """Enter the run at every rung that it has newly reached. Returns why it should stop, if it should."""
         if pruning == "none" or not rows or "val_score" not in rows[0]:
             return None
-        bracket, warmup, reason = (
-            self.bracket(condition, epochs, pruning),
-            sum(r["warmup"] for r in rows),
-            None,
-        )
+        bracket, warmup, reason = (self.bracket(condition, epochs, pruning), sum(r["warmup"] for r in rows), None)
         for rung in bracket.epochs:
             if not self.judged.get(key, 0) < rung <= len(rows) - warmup:
                 continue

@@ -69,7 +69,7 @@ def _run_on(cluster: Cluster, schedule: Schedule, tracker: Tracker) -> None:
             return
         # An actor's share of its card is fixed, so start new ones. The folder lets every trial go on.
         demand, schedule = demand.roomier(), Schedule(schedule.plan, schedule.record)
-        console.print(f"A GPU ran out of memory. Going on with {demand.per_gpu} trials per GPU.")
+        console.print(f"A GPU ran out of memory. Trials per GPU from now on: {demand.per_gpu}.")
 
 
 class Driver(FIFOScheduler):
@@ -79,13 +79,8 @@ class Driver(FIFOScheduler):
         self, schedule: Schedule, cluster: Cluster, demand: Demand, tracker: Tracker, progress: Progress
     ) -> None:
         super().__init__()
-        self.schedule, self.cluster, self.demand, self.tracker, self.progress = (
-            schedule,
-            cluster,
-            demand,
-            tracker,
-            progress,
-        )
+        self.schedule, self.cluster, self.demand = schedule, cluster, demand
+        self.tracker, self.progress = tracker, progress
         self.slots = cluster.slots(demand)
         self.jobs, self.exhausted = schedule.jobs(), False
         self.crowded = False  # a trial ran out of memory on a card that it shared
@@ -123,13 +118,10 @@ class Driver(FIFOScheduler):
     def next_config(self, trial_id: str) -> dict[str, Any] | str | None:
         if len(self.running) > self.slots:  # one waiting trial keeps an actor busy; more would be proposed blindly
             return None
-        try:
-            job = next(iter(()) if self.crowded else self.jobs)
-        except StopIteration:
-            self.exhausted = True
-            return Searcher.FINISHED
-        if job is None:
-            return None
+        job = Searcher.FINISHED if self.crowded else next(self.jobs, Searcher.FINISHED)
+        if not isinstance(job, Job):
+            self.exhausted = job is not None
+            return job
         self.running[trial_id] = job, []
         return {"order": cloudpickle.dumps(self.schedule.order(job))}
 

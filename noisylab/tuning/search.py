@@ -12,8 +12,9 @@ from noisylab.seeding import derive
 from noisylab.training.config import applies, options_of
 from noisylab.training.identity import digest
 from noisylab.training.results import Result, Status
+from noisylab.tuning.axes import CHOOSERS
 from noisylab.tuning.history import distributions, outcome
-from noisylab.tuning.plan import CHOOSERS, Job, Plan
+from noisylab.tuning.plan import Job, Plan
 from noisylab.tuning.record import Record
 from noisylab.tuning.space import Settings, Space
 

@@ -16,8 +16,17 @@ from noisylab.training.results import Objective
 Settings = dict[str, Any]
 
 
+def plain(value: Any) -> Any:
+    """What JSON can hold, from what Python callers pass: tuples, ranges, NumPy values and paths."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else str(value) if isinstance(value, Path) else value
+
+
 def _as_list(value: Any) -> list:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+    return value if isinstance(value, list) else [value]
 
 
 def _flat(grid: Any, prefix: str = "") -> Any:
@@ -119,7 +128,7 @@ def _layers(source: Path | Mapping[str, Any], preset: str, seen: tuple[Path, ...
     path = source.resolve() if isinstance(source, Path) else Path("study.yaml").absolute()
     if path in seen:
         raise InputError(f"{path} extends itself.")
-    own = {"name": path.stem} | _mapping(read_yaml(path) if is_file else source, str(path))
+    own = {"name": path.stem} | _mapping(read_yaml(path) if is_file else plain(source), str(path))
     parent, presets = own.pop("extends", None), _mapping(own.pop("presets", {}), "presets")
     layers = []
     if parent:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 from noisylab.errors import InputError
@@ -11,6 +12,22 @@ from noisylab.errors import InputError
 def tracking_uri() -> str:
     """MLflow's own default, made absolute, so that a bare `mlflow ui` finds the same store."""
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlflow.db').absolute()}"
+
+
+def create_if_missing(uri: str) -> None:
+    """MLflow builds a SQLite store in many steps, and one that is cut short can never be opened. So build it aside."""
+    from mlflow import MlflowClient
+
+    if (path := _database(uri)) and not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".mlflow-", dir=path.parent, ignore_cleanup_errors=True) as scratch:
+            MlflowClient(f"sqlite:///{scratch}/new.db").search_experiments()
+            if not path.exists():  # another study may have been quicker
+                Path(scratch, "new.db").replace(path)
+
+
+def _database(uri: str) -> Path | None:
+    return Path(uri.removeprefix("sqlite:///").partition("?")[0]) if uri.startswith("sqlite:///") else None
 
 
 def redact(text: str) -> str:
@@ -28,24 +45,10 @@ def serve_ui(port: int) -> None:
     uri = tracking_uri()
     if uri.startswith("http"):
         raise InputError(f"MLFLOW_TRACKING_URI is a server already: {ui_hint()}.")
-    if uri.startswith("sqlite:///") and not Path(uri.removeprefix("sqlite:///")).exists():
+    if (path := _database(uri)) and not path.exists():
         raise InputError(f"There is no store at {uri}. Run this in the folder where you ran the study.")
     print(f"MLflow: http://127.0.0.1:{port}", flush=True)
     # One worker and no job runner start in a third of the time, with a fifth of the memory.
-    environment = os.environ | {
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_BACKEND_STORE_URI": uri,
-    }
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": uri}
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     os.execve(sys.executable, command, environment)

@@ -13,7 +13,7 @@ from typing import Any, Self
 from noisylab.options import INCIDENTAL
 from noisylab.training.results import Result, Status
 from noisylab.tuning.record import Entry, Record, label
-from noisylab.tuning.store import redact, tracking_uri
+from noisylab.tuning.store import create_if_missing, redact, tracking_uri
 
 RUN_STATES = {
     Status.COMPLETED: "FINISHED",
@@ -93,6 +93,7 @@ class Tracker:
         from mlflow import MlflowClient
 
         logging.getLogger("mlflow").setLevel(logging.ERROR)
+        create_if_missing(self.uri)
         client = MlflowClient(self.uri)
         self._experiment, self.runs, page = self._find_experiment(client), {}, None
         while page is None or page.token:
@@ -140,10 +141,7 @@ class Tracker:
             if len(batches[-1]) + len(row) > BATCH:
                 batches.append([])
             batches[-1] += [Metric(name, value, now, row["epoch"]) for name, value in row.items() if _plotted(name)]
-        outcome = [
-            RunTag("noisylab.status", result.status.value),
-            RunTag("noisylab.reason", result.reason[:2000]),
-        ]
+        outcome = [RunTag("noisylab.status", result.status.value), RunTag("noisylab.reason", result.reason[:2000])]
         for batch in batches:
             self._client.log_batch(run.id, batch, params, outcome if batch is batches[-1] else [])
             params = []

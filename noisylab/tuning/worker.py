@@ -69,9 +69,7 @@ class Worker(tune.Trainable):
         except Exception as error:  # it fails this trial alone, and the actor lives on
             self._release()
             fault = Fault(
-                f"{type(error).__name__}: {error}",
-                traceback.format_exc(),
-                type(error) is torch.OutOfMemoryError,
+                f"{type(error).__name__}: {error}", traceback.format_exc(), type(error) is torch.OutOfMemoryError
             )
             return {"rows": [], "fault": fault}
         rows, self.reported = self.trial.rows[self.reported :], len(self.trial.rows)
