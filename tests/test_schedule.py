@@ -72,4 +72,4 @@ def test_turning_pruning_off_runs_the_pruned_trials_to_the_end():
 
 @pytest.mark.parametrize(("status", "state"), [("pruned", "PRUNED"), ("diverged", "FAIL"), ("completed", "COMPLETE")])
 def test_optuna_is_told_how_a_trial_really_ended(status, state):
-    assert outcome(Result(Status(status), "", [{"val_score": 0.5, "warmup": False}]), "last")[0] == TrialState[state]
+    assert outcome(Result(Status(status), "", [{"val_score": 0.5, "warmup": False}]), 1, "last")[0] == TrialState[state]

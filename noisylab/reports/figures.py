@@ -61,4 +61,4 @@ def draw_search(findings: Findings) -> Iterator[Drawing]:
     history.export(studies, findings.record.path / "optuna.db")
     yield Drawing("history", "The search's history. Its best score is biased upward.", searches.history(studies))
     if figure := searches.importance(studies):
-        yield Drawing("importance", "Parameter importance, at the last epoch that every trial reached.", figure)
+        yield Drawing("importance", "Parameter importance. Pruned trials count with their forecast.", figure)

@@ -17,7 +17,7 @@ def history(studies: Mapping[str, Any]) -> Figure:
             state: np.array([100 * t.value if t.state.name == state else np.nan for t in study.trials])
             for state in ("COMPLETE", "PRUNED")
         }
-        axes.plot(scores["PRUNED"], "x", color="grey", label="pruned, at its last epoch")
+        axes.plot(scores["PRUNED"], "x", color="grey", label="pruned: its forecast")
         axes.plot(scores["COMPLETE"], "o", label="completed")
         axes.plot(np.fmax.accumulate(scores["COMPLETE"]), drawstyle="steps-post", label="best so far")
         axes.set(xlabel="trial", ylabel="validation score (%)")

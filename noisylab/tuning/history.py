@@ -6,10 +6,12 @@ from pathlib import Path
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.importance import FanovaImportanceEvaluator
 from optuna.trial import TrialState
 
 from noisylab.files import atomic
 from noisylab.training.results import Objective, Result, Status
+from noisylab.tuning.forecast import MIN_EPOCHS, standing
 from noisylab.tuning.record import Record, label
 from noisylab.tuning.space import Space
 
@@ -26,11 +28,15 @@ def distributions(space: Space) -> dict[str, BaseDistribution]:
     return {key: distribution(axis) for key, axis in space.choices[0].items()}
 
 
-def outcome(result: Result, objective: Objective) -> tuple[TrialState, float | None, dict[int, float]]:
-    """State, value and intermediate values. A trial that diverged or raised has failed, and has no value."""
-    state = STATES.get(result.status, TrialState.FAIL)
-    scores = [row["val_score"] for row in result.rows if not row["warmup"]]
-    return state, None if state == TrialState.FAIL else result.score(objective), dict(enumerate(scores, 1))
+def outcome(result: Result, epochs: int, objective: Objective) -> tuple[TrialState, float | None, dict[int, float]]:
+    """State, value and intermediate values. A trial that diverged or raised has failed, and has no value.
+
+    TPE ranks pruned trials by their last intermediate value, so these are the standings and not the raw scores.
+    """
+    state, warmup = STATES.get(result.status, TrialState.FAIL), len(result.rows) - result.epochs
+    steps = {e: standing(result.rows[: warmup + e], epochs, objective) for e in range(MIN_EPOCHS, result.epochs + 1)}
+    value = steps.get(result.epochs) if state == TrialState.PRUNED else result.score(objective)
+    return state, None if state == TrialState.FAIL else value, steps
 
 
 def rebuild(record: Record, results: Mapping[str, Result]) -> dict[str, optuna.Study]:
@@ -44,7 +50,7 @@ def rebuild(record: Record, results: Mapping[str, Result]) -> dict[str, optuna.S
         name = label(entry.condition)
         if name not in studies:
             studies[name] = optuna.create_study(study_name=name or record.space.title, direction="maximize")
-        state, value, steps = outcome(results[entry.key], record.space.objective)
+        state, value, steps = outcome(results[entry.key], entry.config["train.epochs"], record.space.objective)
         trial = optuna.trial.create_trial(
             state=state,
             value=value,
@@ -73,16 +79,13 @@ def export(studies: Mapping[str, optuna.Study], path: Path) -> None:
 def importances(study: optuna.Study) -> dict[str, float]:
     """Each parameter's share of the variation, by fANOVA. Empty if there are too few trials to say.
 
-    Most trials are pruned, so all are compared at the last epoch that every one of them reached.
+    Optuna would use completed trials only, but most are pruned. Those count with their forecast.
     """
-    trials = [t for t in study.trials if t.value is not None and t.intermediate_values]
-    if len(trials) < 5:
+    scored = optuna.create_study(direction="maximize")
+    for trial in (trial for trial in study.trials if trial.value is not None):
+        varied = {key: axis for key, axis in trial.distributions.items() if not axis.single()}
+        params = {key: trial.params[key] for key in varied}
+        scored.add_trial(optuna.trial.create_trial(value=trial.value, params=params, distributions=varied))
+    if len({trial.value for trial in scored.trials}) < 5:
         return {}
-    common = min(t.last_step or 1 for t in trials)
-    level = optuna.create_study(direction="maximize")
-    for trial in trials:
-        value = trial.intermediate_values[common]
-        level.add_trial(optuna.trial.create_trial(value=value, params=trial.params, distributions=trial.distributions))
-    if len({trial.value for trial in level.trials}) < 2:
-        return {}
-    return optuna.importance.get_param_importances(level, evaluator=optuna.importance.FanovaImportanceEvaluator(seed=0))
+    return optuna.importance.get_param_importances(scored, evaluator=FanovaImportanceEvaluator(seed=0))

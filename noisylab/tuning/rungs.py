@@ -1,8 +1,6 @@
 """ASHA's rungs: one bracket per condition, counted from the end of each trial's warm-up."""
 
-import math
 from dataclasses import dataclass, field
-from statistics import linear_regression
 from types import SimpleNamespace
 
 from ray.tune.schedulers import TrialScheduler
@@ -10,6 +8,7 @@ from ray.tune.schedulers.async_hyperband import _Bracket
 
 from noisylab.training.results import Objective, Row
 from noisylab.tuning.collapse import RUINED, patience, recent_skill
+from noisylab.tuning.forecast import MIN_EPOCHS, standing
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Rungs:
     def bracket(self, condition: str, epochs: int, pruning: str) -> Bracket:
         if (condition, epochs, pruning) not in self.brackets:
             if pruning == "rank":
-                first = max(3, round(self.ranking.first_rung * epochs))  # a trend needs a few epochs
+                first = max(MIN_EPOCHS, round(self.ranking.first_rung * epochs))
                 bracket = Bracket(first, epochs, self.ranking.reduction, 1)
             else:  # so far below the median that no order of arrival can hit a healthy run
                 bracket = Bracket(patience(epochs), epochs, 2, RUINED)
@@ -80,17 +79,3 @@ class Rungs:
             elif bracket.stops(key, rung, recent_skill(seen, epochs), RUINED * 2 * seen[-1]["val_acc_error"]):
                 reason = f"far behind at epoch {rung}: under a quarter of its rivals' {bracket.bar:.1%} above chance"
         return reason
-
-
-def standing(rows: list[Row], epochs: int, objective: Objective) -> float:
-    """Where the run's objective is heading.
-
-    Under label noise the early leaders are the runs that memorise first, and the winner is often last. So a final
-    score is forecast from the trend: a line in log(epoch), through the last two thirds of the run so far.
-    """
-    scores = [row["val_score"] for row in rows if not row["warmup"]]  # a shared warm-up would tie all rivals
-    if objective == "best":
-        return max(scores)
-    start = len(scores) // 3
-    slope, intercept = linear_regression([math.log(e + 1) for e in range(start, len(scores))], scores[start:])
-    return intercept + slope * math.log(max(len(scores), 0.9 * epochs))

@@ -65,7 +65,7 @@ class Search:
 
     def tell(self, key: str, result: Result) -> None:
         if trial := self.open.pop(key, None):
-            state, value, steps = outcome(result, self.space.objective)
+            state, value, steps = outcome(result, self.jobs[key].config.train.epochs, self.space.objective)
             for step, score in steps.items():
                 trial.report(score, step)
             self.study.tell(trial, value if state == TrialState.COMPLETE else None, state)
