@@ -54,6 +54,15 @@ def test_a_sweep_keeps_runs_that_are_merely_worse_in_any_order(levels):
     assert not any(rungs.judge(str(n), "", 30, "failures", curve([level] * 32)) for n, level in enumerate(levels))
 
 
+def test_a_sweep_takes_no_luck_on_a_small_validation_set_for_a_collapse():
+    def memorising(accuracies):
+        return [row | {"train_acc": 0.5} for row in curve(accuracies, size=135)]
+
+    rungs, unlucky = Rungs("last10", Ranking()), memorising([0.26] * 2 + [0.07] * 30)
+    assert rungs.judge("lucky", "", 30, "failures", memorising([0.2] * 32)) is None
+    assert rungs.judge("unlucky", "", 30, "failures", unlucky) is None and first_stop(unlucky) is None
+
+
 def test_a_sweep_stops_a_run_far_behind_its_own_conditions_rivals_only():
     rungs = Rungs("last10", Ranking())
     assert rungs.judge("strong", "easy", 30, "failures", curve([0.9] * 32)) is None

@@ -30,7 +30,9 @@ def collapse(rows: list[Row], epochs: int) -> str | None:
         return f"stayed near chance for {len(window)} epochs: training accuracy {accuracy:.1%}, chance {chance:.1%}"
     if "val_chance" in rows[0]:
         peak = max(rows[: -len(window)] or window, key=lambda row: skill(row, "val"))
-        if recent_skill(rows, epochs) < RUINED * (skill(peak, "val") - 2 * peak["val_acc_error"]):
+        height, error = skill(peak, "val"), peak["val_acc_error"]
+        # Under heavy noise, a small validation set shows peaks and falls that are luck.
+        if height > 6 * error and recent_skill(rows, epochs) < RUINED * (height - 2 * error):
             best = max(row["val_acc"] for row in window)
             return f"fell from {peak['val_acc']:.1%} validation accuracy to {best:.1%} or less for {len(window)} epochs"
     return None

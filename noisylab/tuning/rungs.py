@@ -76,6 +76,6 @@ class Rungs:
                 score = standing(seen, epochs, self.objective)
                 if bracket.stops(key, rung, score, self.ranking.margin * seen[-1]["val_score_error"]):
                     reason = f"ranked low at epoch {rung}: heading for {score:.1%}, cut-off {bracket.bar:.1%}"
-            elif bracket.stops(key, rung, recent_skill(seen, epochs), RUINED * 2 * seen[-1]["val_acc_error"]):
+            elif bracket.stops(key, rung, recent_skill(seen, epochs), 2 * seen[-1]["val_acc_error"]):
                 reason = f"far behind at epoch {rung}: under a quarter of its rivals' {bracket.bar:.1%} above chance"
         return reason
