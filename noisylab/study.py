@@ -76,7 +76,7 @@ class Study:
             interrupted = run_trials(plan, record, tracker)
             tables = write_report(record)
             tracker.finish(attach=tables.files)
-            terminal.print_outcome(record, tables, tracker.failure)
+            terminal.print_outcome(record, tables, tracker)
         return Outcome(record.path, tables.trials, tables.summary, interrupted)
 
     def dry_run(

@@ -9,11 +9,12 @@ from noisylab.reports.page import Report
 from noisylab.tuning.progress import terminal
 from noisylab.tuning.record import Record
 from noisylab.tuning.store import ui_hint
+from noisylab.tuning.tracking import Tracker
 
 MAX_ROWS = 60
 
 
-def print_outcome(record: Record, report: Report, tracking_failure: str) -> None:
+def print_outcome(record: Record, report: Report, tracker: Tracker) -> None:
     console, results = terminal(), report.results
     if not results.empty:
         caption = f"{len(results) - MAX_ROWS} more rows are in the report" if len(results) > MAX_ROWS else None
@@ -32,9 +33,9 @@ def print_outcome(record: Record, report: Report, tracking_failure: str) -> None
     for error in report.trials[report.trials.status == "error"].drop_duplicates("reason").head(3).itertuples():
         lines.append(f"Error   {error.reason} (see {record.trial(error.key).path})")
     lines.append(f"Report  {report.files[0]}")
-    if tracking_failure:
+    if tracker.failure:
         command = shlex.join(["noisylab", "sync", str(record.path)])
-        lines.append(f"{tracking_failure}\nNo result is lost. When it is back, run `{command}`.")
+        lines.append(f"{tracker.failure}\nNo result is lost. When it is back, run `{command}`.")
     else:
-        lines.append(f"MLflow  {ui_hint()}")
+        lines.append(f"MLflow  {ui_hint(tracker.experiment)}")
     console.print("\n".join(lines), soft_wrap=True)

@@ -35,9 +35,11 @@ def redact(text: str) -> str:
     return re.sub(r"://[^/\s]*@", "://***@", text)
 
 
-def ui_hint() -> str:
-    uri = tracking_uri()
-    return f"open {redact(uri)}" if uri.startswith("http") else "run `noisylab ui`, then open http://127.0.0.1:5000"
+def ui_hint(experiment: str = "") -> str:
+    uri, page = tracking_uri(), f"/#/experiments/{experiment}/runs" if experiment else ""
+    if uri.startswith("http"):
+        return f"open {redact(uri).rstrip('/')}{page}"
+    return f"run `noisylab ui`, then open http://127.0.0.1:5000{page}"
 
 
 def serve_ui(port: int) -> None:

@@ -1,6 +1,7 @@
 """Mirroring the folder to MLflow, from a thread of its own: a slow or dead store never holds up a trial."""
 
 import logging
+import math
 import os
 import tempfile
 import threading
@@ -36,6 +37,7 @@ class Run:
 class Tracker:
     def __init__(self, record: Record) -> None:
         self.record, self.uri = record, tracking_uri()
+        self.experiment = ""
         self.runs: dict[str, Run] = {}
         self.failure = ""  # why MLflow is behind the folder, if it is
         self._client: Any = None
@@ -95,9 +97,9 @@ class Tracker:
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         create_if_missing(self.uri)
         client = MlflowClient(self.uri)
-        self._experiment, self.runs, page = self._find_experiment(client), {}, None
+        self.experiment, self.runs, page = self._find_experiment(client), {}, None
         while page is None or page.token:
-            page = client.search_runs([self._experiment], order_by=["start_time"], page_token=page and page.token)
+            page = client.search_runs([self.experiment], order_by=["start_time"], page_token=page and page.token)
             for run in page:
                 if key := run.data.tags.get("noisylab.key"):
                     status = run.data.tags.get("noisylab.status", "") if run.info.status != "RUNNING" else ""
@@ -133,7 +135,7 @@ class Tracker:
                 "noisylab.condition": label(entry.condition),
             }
             began = now - int(1000 * sum(row["seconds"] for row in result.rows))
-            created = self._client.create_run(self._experiment, began, tags, entry.name)
+            created = self._client.create_run(self.experiment, began, tags, entry.name)
             run = self.runs[entry.key] = Run(created.info.run_id)
         params = [] if run.epoch else [Param(k, str(v)) for k, v in _parameters(entry).items()]
         batches = [[Metric(name, value, now, 0) for name, value in _single_values(entry, result, run, running).items()]]
@@ -160,8 +162,8 @@ class Tracker:
             for file in files:
                 Path(local, file.name).write_bytes(file.read_bytes())
             self._client.log_artifacts(holder, local)
-        link = f"[Report and tables](#/experiments/{self._experiment}/runs/{holder}/artifacts)"
-        self._client.set_experiment_tag(self._experiment, "mlflow.note.content", link)
+        link = f"[Report and tables](#/experiments/{self.experiment}/runs/{holder}/artifacts)"
+        self._client.set_experiment_tag(self.experiment, "mlflow.note.content", link)
 
 
 def _parameters(entry: Entry) -> dict[str, Any]:
@@ -172,6 +174,10 @@ def _parameters(entry: Entry) -> dict[str, Any]:
 def _single_values(entry: Entry, result: Result, run: Run, running: bool) -> dict[str, float]:
     """Swept numbers, because parameters are text and do not sort or plot; at the end, the summary."""
     values = {} if run.epoch else entry.condition | entry.choice | {"seed": entry.seed}
+    # MLflow's comparison plots have no logarithmic axis.
+    values |= {
+        f"log10.{k}": math.log10(v) for k, v in values.items() if k in entry.choice and type(v) is float and v > 0
+    }
     if not running and result.status.is_result:
         values |= {name: value for name, value in result.summary().items() if name.startswith("test_acc_")}
     return {name: float(value) for name, value in values.items() if isinstance(value, int | float)}
