@@ -38,6 +38,14 @@ def test_a_run_at_chance_or_fallen_far_stops_by_itself_and_a_dip_does_not():
     assert first_stop(curve([0.6] * 2 + [0.1] * 2 + [0.3] * 28)) is None
 
 
+def test_a_slow_start_is_excused_unless_the_loss_has_exploded():
+    def at_chance(loss):
+        return [row | {"loss": loss} for row in curve([0.1] * 12)]
+
+    assert collapse(at_chance(2.3), 30, slow_start=13) is None
+    assert collapse(at_chance(2.3), 30, slow_start=12) and collapse(at_chance(1e6), 30, slow_start=13)
+
+
 @pytest.mark.parametrize("validation", [0, 0.1])
 @pytest.mark.parametrize("method", ["ce", "fl", "rent", "coteaching"])
 def test_a_healthy_run_at_80_percent_noise_finishes(method, validation, tmp_path):

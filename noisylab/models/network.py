@@ -33,6 +33,7 @@ class Network(nn.Module):
 
 class Backbone(Options):
     convolutional: ClassVar[bool] = True
+    slow_start: ClassVar[int] = 20  # steps for which even a healthy run may stay at chance
 
     def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
         """A module from inputs of this shape to feature vectors, and the vectors' length."""

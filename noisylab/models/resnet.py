@@ -67,6 +67,7 @@ def stock_state_dict(net: Network) -> dict[str, Tensor]:
 
 class ResNet(Backbone):
     depth: ClassVar[int]
+    slow_start: ClassVar[int] = 300
     stem: Literal["stock", "small"] = option(
         "stock", "`stock`: 7x7 with stride 2 and a max-pool, as in both papers. `small`: one 3x3 layer."
     )

@@ -6,6 +6,7 @@ from statistics import fmean
 from noisylab.training.results import Row
 
 NEAR_CHANCE = 0.03  # the most that counts as near; on a tiny training set, two standard errors are far more
+EXPLODED = 30  # a loss far above any that guessing gives
 RUINED = 0.25  # a run with less than this share of a healthy skill has failed
 
 
@@ -19,13 +20,15 @@ def skill(row: Row, split: str) -> float:
     return row[f"{split}_acc"] - row[f"{split}_chance"]
 
 
-def collapse(rows: list[Row], epochs: int) -> str | None:
-    """Why the run should stop now, if it should."""
+def collapse(rows: list[Row], epochs: int, slow_start: float = 0) -> str | None:
+    """Why the run should stop now, if it should. For `slow_start` epochs, it may simply not have begun to learn."""
     window = rows[-patience(epochs) :]
     if len(window) < patience(epochs) or window[0]["warmup"]:
         return None
+    excused = len(rows) < slow_start and all(abs(row["loss"]) < EXPLODED for row in rows)
     # A healthy network beats chance on its own training labels, even at 80% noise.
-    if fmean(skill(row, "train") - min(2 * row["train_acc_error"], NEAR_CHANCE) for row in window) <= 0:
+    lead = fmean(skill(row, "train") - min(2 * row["train_acc_error"], NEAR_CHANCE) for row in window)
+    if lead <= 0 and not excused:
         accuracy, chance = (fmean(row[name] for row in window) for name in ("train_acc", "train_chance"))
         return f"stayed near chance for {len(window)} epochs: training accuracy {accuracy:.1%}, chance {chance:.1%}"
     if "val_chance" in rows[0]:

@@ -77,10 +77,11 @@ class Worker(tune.Trainable):
 
     def _advance(self, trial: Trial) -> None:
         deadline, epochs = time.monotonic() + STEP_SECONDS, trial.config.train.epochs
+        slow_start = trial.config.model.options.slow_start * trial.config.train.batch_size / len(trial.trainer.examples)
         for _ in self.epochs:
             if trial.trainer.epoch == epochs:
                 continue
-            if self.order.stop_failures and (reason := collapse(trial.rows, epochs)):
+            if self.order.stop_failures and (reason := collapse(trial.rows, epochs, slow_start)):
                 trial.finish(Status.PRUNED, reason)
                 return
             if trial.trainer.epoch in self.order.rungs or time.monotonic() > deadline:
