@@ -165,14 +165,14 @@ class Bench:
         say(f"search of 30 on {run.train_size}", 30 * self.plain_per_setting(), ours, note)
 
     def orchestration(self) -> None:
-        """The added time of 100 more trials. Ours really train, on 20 images; the stock ones only report."""
+        """The added time of 300 more trials. Ours really train, on 20 images; the stock ones only report."""
         stock, ours = [], []
-        for count in (10, 110):
+        for count in (50, 350):
             stock.append(timed(["benchmarks.stock_tune", json.dumps([None] * count)])[0])
             with tempfile.TemporaryDirectory() as folder:
                 space = {"base": TRIVIAL, "seeds": list(range(count)), "pruning": "none"}
                 ours.append(timed_study(space, folder)[0])
-        say("a trivial trial, stock Ray Tune + MLflow", (stock[1] - stock[0]) / 100, (ours[1] - ours[0]) / 100)
+        say("a trivial trial, stock Ray Tune + MLflow", (stock[1] - stock[0]) / 300, (ours[1] - ours[0]) / 300)
 
 
 def main() -> None:

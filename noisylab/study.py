@@ -72,7 +72,8 @@ class Study:
         from noisylab.tuning.runner import run_trials
         from noisylab.tuning.tracking import Tracker
 
-        with Record.open(_folder(plan.space, out), plan.space) as record, Tracker(record) as tracker:
+        with Record.open(_folder(plan.space, out), plan.space) as record:
+            tracker = Tracker(record)
             interrupted = run_trials(plan, record, tracker)
             tables = write_report(record)
             tracker.finish(attach=tables.files)
@@ -116,7 +117,8 @@ def sync(folder: str | Path) -> int:
     from noisylab.tuning.tracking import Tracker
 
     Record.read(locate(folder))  # before the lock, which would create the folder
-    with Record.open(locate(folder)) as record, Tracker(record) as tracker:
+    with Record.open(locate(folder)) as record:
+        tracker = Tracker(record)
         tracker.finish(attach=write_report(record).files)
     if tracker.failure:
         raise ConnectionError(tracker.failure)

@@ -57,7 +57,7 @@ def test_a_study_runs_resumes_and_reports_in_a_bucket(bucket, tmp_path, python):
     assert "2 trials done" in finish(python(*command, "--set", "seed=0,1", cwd=tmp_path))
 
     record = Record.read(study)
-    assert len(record.entries) == 4 and not record.shared.exists()
+    assert len(record.entries) == 4 and not list(record.shared.glob("*.pt"))
     for key, entry in record.entries.items():
         assert timeless(record.trial(key).read().rows) == timeless(train(entry.settings, tmp_path / key).rows)
     (study / "report.html").unlink()

@@ -1,5 +1,6 @@
 """Connecting to Ray: the cluster that is there, or else an embedded one that keeps to itself."""
 
+import gc
 import logging
 import math
 import os
@@ -99,6 +100,8 @@ def connect() -> Iterator[Cluster]:
                 _join(address, Path(private))
                 yield Cluster(f"the cluster at {ray.get_runtime_context().gcs_address}", True, launch)
         finally:
+            # Tune leaves actor handles in cycles. Freeing one during the shutdown would end this process.
+            gc.collect()
             ray.shutdown()
 
 

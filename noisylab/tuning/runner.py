@@ -60,9 +60,8 @@ def _run_on(cluster: Cluster, schedule: Schedule, tracker: Tracker) -> None:
     send_user_code_by_value(configs)
     datasets = ray.put({key: LOADED[key] for key in {(config.data.name, config.data.root) for config in configs}})
     demand = preflight(cluster, schedule.record, configs, datasets, tracker, console.print)
-    tracker.start()
     while True:
-        with Progress(schedule.total, schedule.done) as progress:
+        with tracker.mirroring(), Progress(schedule.total, schedule.done) as progress:
             driver = Driver(schedule, cluster, demand, tracker, progress)
             driver.run(datasets)
         if not driver.crowded:

@@ -6,10 +6,11 @@ import os
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from noisylab.options import INCIDENTAL
 from noisylab.training.results import Result, Status
@@ -42,40 +43,38 @@ class Tracker:
         self.failure = ""  # why MLflow is behind the folder, if it is
         self._client: Any = None
         self._changed: dict[str, bool] = {}  # key -> whether the trial is still running
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._mirror, daemon=True)
-
-    def __enter__(self) -> Self:
         # The next flush is the retry. MLflow's own would block for minutes, and could create a run twice.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
         os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
 
     def check(self) -> None:
         """Make a real call. A server can answer /health and still refuse this host."""
         self._flush()
 
-    def start(self) -> None:
-        self._thread.start()
+    @contextmanager
+    def mirroring(self) -> Iterator[None]:
+        """Send what changes, in the background."""
+        stop = threading.Event()
+        thread = threading.Thread(target=self._mirror, args=[stop], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
 
     def notify(self, key: str, running: bool) -> None:
         self._changed[key] = running
 
     def finish(self, attach: Sequence[Path]) -> None:
         """Bring every run up to date, close those left open, and attach the report's files."""
-        self._closing.set()
-        if self._thread.is_alive():
-            self._thread.join()
         self._changed = dict.fromkeys(self.record.entries, False)
         self._flush(attach)
 
-    def _mirror(self) -> None:
+    def _mirror(self, stop: threading.Event) -> None:
         self._flush()
-        while not self._closing.wait(FLUSH_SECONDS):
+        while not stop.wait(FLUSH_SECONDS):
             self._flush()
 
     def _flush(self, attach: Sequence[Path] = ()) -> None:
