@@ -114,7 +114,7 @@ def test_ctrl_c_then_kill_9_then_a_killed_worker(undisturbed, tmp_path, python):
     lab.recover(undisturbed)
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 @pytest.mark.parametrize("seed", range(1, 8))
 def test_a_run_of_random_faults(seed, undisturbed, tmp_path, python):
     served, rng = seed % 2 == 0, random.Random(seed)
