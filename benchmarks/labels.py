@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 import noisylab
-from noisylab.data import Origin, load
+from noisylab.data import DatasetRef, DataStore
 from noisylab.data.features import embed
 from noisylab.data.noise import Asymmetric, Clean, Human, Instance, Symmetric
 from noisylab.data.options import default_root
@@ -53,7 +53,7 @@ def rival(x: np.ndarray, y: np.ndarray, clean: np.ndarray, test: tuple[np.ndarra
 
 def measure(folder: Path, case: str) -> list[str]:
     name, noise = CASES[case]
-    dataset, (size, test_size) = load(Origin(name, default_root())), SIZES[name]
+    dataset, (size, test_size) = DataStore().load(DatasetRef(name, default_root())), SIZES[name]
     x, x_test = (
         embed(images, DEFAULT_CHECKPOINT, 224, default_root()).reshape(len(images), -1)
         for images in (dataset.train_images[:size], dataset.test_images[:test_size])

@@ -13,15 +13,16 @@ from statistics import fmean
 from types import SimpleNamespace
 
 import pandas as pd
-from ray.tune.schedulers import ASHAScheduler
 
 from benchmarks.curves import HELD_OUT, TUNING, record
-from noisylab.reports.findings import HEADLINES
+from noisylab.backends import quiet_backends
 from noisylab.reports.formats import to_markdown
-from noisylab.training.results import Objective, Result, Row, Status
-from noisylab.tuning.collapse import collapse
-from noisylab.tuning.record import Record
-from noisylab.tuning.rungs import Ranking, Rungs, default_ranking
+from noisylab.reports.study_results import HEADLINES
+from noisylab.scheduling.asha import Asha, Bracket, Ranking, default_ranking
+from noisylab.scheduling.collapse import collapse
+from noisylab.spaces.space import Objective, Pruning
+from noisylab.storage.results import Result, Row, Status
+from noisylab.storage.study_store import StudyStore
 
 Curves = dict[str, list[Row]]
 Rule = Callable[[str, list[Row]], object]  # true if the trial stops after these rows
@@ -37,7 +38,7 @@ STOCK = {"stock ASHA": 1, "patient ASHA": 9}
 
 
 def load(folder: Path, corrected: bool = True) -> dict[tuple, Curves]:
-    study, conditions = Record.read(folder), dict[tuple, Curves]()
+    study, conditions = StudyStore.read(folder), dict[tuple, Curves]()
     for entry in study.entries.values():
         rows = study.trial(entry.key).read().rows
         if not corrected:
@@ -50,13 +51,15 @@ def after_warmup(rows: list[Row]) -> int:
     return sum(not row["warmup"] for row in rows)
 
 
-def product_rule(curves: Curves, pruning: str, objective: Objective, ranking: Ranking) -> Rule:
-    rungs, epochs = Rungs(objective, ranking), max(map(after_warmup, curves.values()))
-    return lambda key, rows: collapse(rows, epochs) or rungs.judge(key, "", epochs, pruning, rows)
+def product_rule(curves: Curves, pruning: Pruning, objective: Objective, ranking: Ranking) -> Rule:
+    asha, epochs = Asha(objective, ranking), max(map(after_warmup, curves.values()))
+    return lambda key, rows: collapse(rows, epochs) or asha.judge(key, Bracket("", epochs, pruning), rows)
 
 
 def stock_rule(curves: Curves, grace: int) -> Rule:
     """Ray's ASHA on each epoch's validation score."""
+    from ray.tune.schedulers import ASHAScheduler
+
     scheduler = ASHAScheduler("epoch", "val_score", "max", max_t=max(map(len, curves.values())), grace_period=grace)
 
     def rule(key: str, rows: list[Row]) -> bool:
@@ -168,6 +171,7 @@ def report_sweeps(folder: Path) -> None:
         print(f"{name}: {lost} healthy runs lost in 100 orders of {len(curves)}; {len(failed)} failed{savings}")
 
 
+@quiet_backends()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)

@@ -18,10 +18,10 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.speed import TRIVIAL, timed
 from noisylab import train
-from noisylab.data import split
+from noisylab.config.resolving import resolve
+from noisylab.data import DataStore
 from noisylab.methods import METHODS
 from noisylab.training.loop import Trainer
-from noisylab.training.resolving import resolve
 from noisylab.transition import TRANSITIONS
 
 SIZES = 2000, 20_000
@@ -52,11 +52,12 @@ def epochs() -> None:
     """An epoch's time beside cross-entropy's, and the arithmetic of its forward and backward passes beside that."""
     settings = BASE | {"model.name": "cnn", "data.train_size": 1423, "data.augment": "flip-crop", "train.epochs": 20}
 
+    store = DataStore()
+
     def cost(name: str) -> np.ndarray:
-        config = resolve(settings | {"method.name": name, "transition.name": "oracle"})
-        splits = split(config.data, config.noise.options, config.seed)
-        trainer = Trainer(config, splits.train, splits.truth.noise)
+        trainer = Trainer.of(resolve(settings | {"method.name": name, "transition.name": "oracle"}, store), store)
         trainer.run(2)
+        trainer.prepare()
         if name == "cores-star":  # its second stage is the one that differs
             trainer.finished = trainer.length - 4
         with FlopCounterMode(display=False) as counter:

@@ -18,7 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +27,12 @@ import pandas as pd
 import torch
 
 from benchmarks import plain
-from noisylab.data import DataOptions, Origin, load
+from noisylab.config.resolving import resolve
+from noisylab.config.spec import specify
+from noisylab.data import DataOptions, DatasetRef, DataStore
 from noisylab.models.network import has_bfloat16
-from noisylab.training.hardware import choose_device
-from noisylab.training.identity import trial_key
-from noisylab.training.resolving import resolve
+from noisylab.storage.trial_folder import TrialFolder
+from noisylab.training.hardware import choose_device, tune_allocator
 from noisylab.training.trial import Trial
 
 CORES = os.cpu_count() or 1
@@ -77,6 +78,7 @@ class Bench:
     scale: int
     precision: str
     per_setting: float = 0.0  # the plain program's wall time, with every core in use
+    store: DataStore = field(default_factory=DataStore)
 
     def settings(self, run: plain.Run) -> dict[str, Any]:
         """The same work, for noisylab."""
@@ -97,8 +99,10 @@ class Bench:
 
     def trial(self, run: plain.Run, folder: str, cores: int = CORES) -> Trial:
         own = {"method.noise_rate": plain.RATE} if run.method in ("coteaching", "causal") else {}
-        config = resolve(self.settings(run) | own | {"method.name": run.method, "train.threads": cores})
-        return Trial(config, trial_key(config), Path(folder))
+        config = resolve(self.settings(run) | own | {"method.name": run.method}, self.store)
+        tune_allocator()  # as the command line and a study's workers do
+        torch.set_num_threads(cores)
+        return Trial(specify(config, self.store), self.store, TrialFolder(Path(folder)))
 
     def epoch(self, cores: int = CORES) -> None:
         """The median of three epochs of each, taken in turns after one that warms up."""
@@ -197,7 +201,7 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--precision", default="auto")
     arguments, device, root = parser.parse_args(), choose_device("auto"), DataOptions().root
-    load(Origin("cifar10", root))
+    DataStore().load(DatasetRef("cifar10", root))
     name = torch.cuda.get_device_name() if device.type == "cuda" else torch.backends.cpu.get_cpu_capability()
     print(f"{platform.machine()}, {name}, {CORES} cores, bfloat16: {has_bfloat16(device)}, torch {torch.__version__}")
     print("\n| Measure | Baseline | noisylab | Ratio | Note |\n|---|---|---|---|---|")

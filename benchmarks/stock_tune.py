@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from noisylab.tuning.cluster import connect  # only to keep Ray on loopback and quiet
+from noisylab.backends import quiet_backends
 
 
 def trial(config: dict[str, Any]) -> None:
@@ -24,9 +24,12 @@ def trial(config: dict[str, Any]) -> None:
         tune.report(row)
 
 
+@quiet_backends()
 def main() -> None:
     from ray import tune
     from ray.air.integrations.mlflow import MLflowLoggerCallback
+
+    from noisylab.backends.cluster import connect  # only to keep Ray on loopback
 
     callback = MLflowLoggerCallback(f"sqlite:///{Path('mlflow.db').absolute()}", experiment_name="stock")
     with connect():

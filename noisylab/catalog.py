@@ -8,11 +8,11 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 import studies
+from noisylab.config.trial_config import CHOSEN
 from noisylab.data import DATASETS
 from noisylab.options import Options, search_range
 from noisylab.registry import Registry
-from noisylab.training.config import CHOSEN
-from noisylab.tuning.space import load_space, shipped
+from noisylab.spaces.reading import load_space, shipped
 
 
 def catalog() -> dict[str, list[tuple[str, str, str]]]:
@@ -39,7 +39,7 @@ def option_rows(options: type[Options]) -> Iterator[tuple[str, str, str, str, st
             name,
             str(default).lower() if isinstance(default, str | int | float) else "",
             _allowed(field),
-            f"{searched.low:g} to {searched.high:g}{', log' * searched.log}" if searched else "",
+            f"{searched.low:g} to {searched.high:g}{', log' if searched.log else ''}" if searched else "",
             field.description or "",
         )
 

@@ -1,21 +1,28 @@
 """The command line: a thin layer over the public functions. Heavy imports wait until a command needs them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from noisylab.errors import InputError
+from noisylab.isolation import Terminated
 from noisylab.plugins import load_plugins
 
 if TYPE_CHECKING:
     from noisylab.study import Study
 
-PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
-NEVER_AXES = ("data.root", "data.test", "data.label_column", "data.ignore")  # a comma is part of their value
-app = typer.Typer(help="Hyperparameter studies on learning with noisy labels.", no_args_is_help=True, **PLAIN)
+TYPER_OPTIONS: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
+NEVER_AXES = (
+    "data.root",
+    "data.test",
+    "data.label_column",
+    "data.ignore",
+    "data.keep",
+)  # a comma is part of their value
+app = typer.Typer(help="Hyperparameter studies on learning with noisy labels.", no_args_is_help=True, **TYPER_OPTIONS)
 
 Assignments = Annotated[
     list[str] | None,
@@ -33,7 +40,7 @@ Folder = Annotated[str, typer.Argument(help="A study's folder.")]
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
+def without_traceback() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
@@ -42,6 +49,10 @@ def plain_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command again to go on.", err=True)
         raise typer.Exit(130) from None
+    except Terminated as signal:
+        with suppress(OSError):  # after SIGHUP the terminal is gone
+            typer.echo("Terminated. Run the same command again to go on.", err=True)
+        raise typer.Exit(int(signal.code or 1)) from None
 
 
 def parse_assignments(assignments: list[str] | None, axes: bool) -> dict[str, Any]:
@@ -60,7 +71,7 @@ def parse_assignments(assignments: list[str] | None, axes: bool) -> dict[str, An
 def run_study(
     study: "Study", preset: str, assignments: list[str] | None, out: str | None, dry_run: bool, plugins: Any
 ) -> None:
-    with plain_errors():
+    with without_traceback():
         arguments = (preset, parse_assignments(assignments, axes=True), out, plugins or [])
         if dry_run:
             study.dry_run(*arguments)
@@ -82,7 +93,7 @@ def study_main(study: "Study") -> None:
     ) -> None:
         run_study(study, preset, assignments, out, dry_run, plugins)
 
-    single = typer.Typer(**PLAIN)
+    single = typer.Typer(**TYPER_OPTIONS)
     single.command(help=study.space().description)(main)
     single()
 
@@ -109,17 +120,19 @@ def train(
     plugins: Plugins = None,
 ) -> None:
     """Run one trial, without Ray."""
-    with plain_errors():
+    with without_traceback():
         settings = parse_assignments(assignments, axes=False)
-        from noisylab.training import trial
+        from noisylab.training import hardware, single
 
+        hardware.tune_allocator()
         load_plugins(plugins or [])
 
         def show(row: dict[str, Any]) -> None:
-            line = "epoch {epoch:>3}  {phase:<9}  loss {loss:7.4f}  val {val_acc:6.1%}  "
-            typer.echo((line + "test {test_acc:6.1%}  " * ("test_acc" in row) + "{seconds:.2f} s").format(**row))
+            test = f"test {row['test_acc']:6.1%}  " if "test_acc" in row else ""
+            line = "epoch {epoch:>3}  {phase:<9}  loss {loss:7.4f}  val {val_acc:6.1%}  {test}{seconds:.2f} s"
+            typer.echo(line.format(**row, test=test))
 
-        summary = trial.train(settings, out, show).summary()
+        summary = single.train(settings, out, show).summary()
         scores = "test accuracy {test_acc:.1%} last, {test_acc_last10:.1%} last 10, {test_acc_selected:.1%} selected"
         scores = "validation accuracy {val_acc:.1%}" if summary.get("test_acc") is None else scores
         typer.echo(f"{summary['status']}: {summary['reason'] or scores.format(**summary)}. Files: {out}")
@@ -135,10 +148,12 @@ def fit(
     plugins: Plugins = None,
 ) -> None:
     """Train a model on your own noisy data, and list the labels to fix."""
-    with plain_errors():
+    with without_traceback():
         settings = parse_assignments(assignments, axes=True)
         from noisylab.fitting import pipeline
+        from noisylab.training.hardware import tune_allocator
 
+        tune_allocator()
         found = pipeline.fit(data, out, label_column, time_budget, settings, plugins or [])
         typer.echo(f"Noise   about {found.noise_rate:.1%}; {found.issues.is_issue.sum():,} labels are flagged")
         if found.test_accuracy is not None:
@@ -154,7 +169,7 @@ def predict(
     plugins: Plugins = None,
 ) -> None:
     """Apply the model of a fit to new data."""
-    with plain_errors():
+    with without_traceback():
         from noisylab.fitting.prediction import predict
 
         typer.echo(f"Wrote {len(predict(folder, data, out, plugins or [])):,} predictions to {out}.")
@@ -167,7 +182,7 @@ def export(
     plugins: Plugins = None,
 ) -> None:
     """Write a trained ResNet as a stock torchvision state dict."""
-    with plain_errors():
+    with without_traceback():
         load_plugins(plugins or [])
         from noisylab.training import trained
 
@@ -180,7 +195,7 @@ def report(folder: Folder) -> None:
     """Rebuild a study's tables, figures and report from its folder."""
     from noisylab import study
 
-    with plain_errors():
+    with without_traceback():
         typer.echo(study.report(folder))
 
 
@@ -189,16 +204,16 @@ def sync(folder: Folder) -> None:
     """Send to MLflow whatever it lacks of a study."""
     from noisylab import study
 
-    with plain_errors():
+    with without_traceback():
         typer.echo(f"MLflow is up to date: {study.sync(folder)} runs.")
 
 
 @app.command()
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Serve the MLflow UI on this machine's loopback address."""
-    from noisylab.tuning.store import serve_ui
+    from noisylab.backends.mlflow_store import serve_ui
 
-    with plain_errors():
+    with without_traceback():
         serve_ui(port)
 
 
@@ -210,7 +225,7 @@ def list_names(plugins: Plugins = None) -> None:
 
     from noisylab.catalog import catalog
 
-    with plain_errors():
+    with without_traceback():
         load_plugins(plugins or [])
         console = Console(markup=False, highlight=False)
         for kind, rows in catalog().items():

@@ -8,12 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 from noisylab.errors import InputError
 
 
 def locate(place: str | Path) -> Path:
     """A local folder, or a URI such as s3://bucket/study behind the same interface."""
+    if str(place).startswith("file://"):
+        place = url2pathname(urlparse(str(place)).path)
     if "://" not in str(place):
         return Path(place).expanduser().absolute()
     from upath import UPath
@@ -57,9 +61,13 @@ def remove_tree(path: Path) -> None:
         path.rmdir(recursive=True)  # type: ignore[call-arg]
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as file:
-        file.write(text.encode())
+        file.write(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
@@ -72,7 +80,7 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
         return None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
 
 

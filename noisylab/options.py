@@ -1,7 +1,7 @@
 """Typed options. Each states its default, its limits and its search range in one place."""
 
 from collections.abc import Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -54,12 +54,26 @@ def search_range(options: type[Options], name: str) -> Range | None:
 AnyOptions = TypeVar("AnyOptions", bound=BaseModel)
 
 
+def _types_in(annotation: Any) -> tuple:
+    inner = () if get_origin(annotation) is Literal else get_args(annotation)
+    return annotation, *(kind for part in inner for kind in _types_in(part))
+
+
+def _check_number(key: str, value: Any, types: tuple) -> None:
+    """Pydantic would take true for 1, and YAML reads `yes` and `on` as true."""
+    values = value if isinstance(value, list) else [value]
+    if (int in types or float in types) and bool not in types and any(isinstance(item, bool) for item in values):
+        raise InputError(f"{key} needs a number, not yes or no.")
+
+
 def parse(options: type[AnyOptions], values: Mapping[str, Any], section: str = "") -> AnyOptions:
     """Validate `values`, and turn the first fault into a message that names its key."""
     prefix = f"{section}." if section else ""
-    for name in values.keys() - options.model_fields.keys():
-        hint = nearest(f"{prefix}{name}", (prefix + known for known in options.model_fields))
-        raise InputError(f"Unknown key {prefix}{name}. {hint}")
+    for name, value in values.items():
+        if name not in options.model_fields:
+            hint = nearest(f"{prefix}{name}", (prefix + known for known in options.model_fields))
+            raise InputError(f"Unknown key {prefix}{name}. {hint}")
+        _check_number(f"{prefix}{name}", value, _types_in(options.model_fields[name].annotation))
     try:
         return options.model_validate(values)
     except ValidationError as error:

@@ -2,9 +2,12 @@
 
 import importlib
 import pkgutil
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from noisylab import user_code
 from noisylab.errors import InputError, nearest
 from noisylab.options import Options
 
@@ -15,15 +18,19 @@ Registered = TypeVar("Registered")
 class Registry(dict[str, Entry]):
     def __init__(self, key: str) -> None:
         self.key = key  # the config key that chooses among the entries
+        self._homes: dict[str, str] = {}  # the file that registered each name
 
     def register(self, name: str) -> Callable[[Registered], Registered]:
         def add(entry: Any) -> Any:
             if name != name.lower():
                 raise InputError(f"{self.key}={name} cannot be registered: names are in lower case.")
             # Loading one file twice is harmless; taking another file's name would silently change results.
-            if name in self and self[name].__module__ != entry.__module__:
-                raise InputError(f"{self.key}={name} is already registered by {self[name].__module__}.")
-            self[name] = entry
+            file = getattr(sys.modules.get(entry.__module__), "__file__", None)
+            home = str(Path(file).resolve()) if file else entry.__module__
+            if name in self and self._homes.get(name) != home:
+                raise InputError(f"{self.key}={name} is already registered by {self._homes.get(name, 'noisylab')}.")
+            self[name], self._homes[name] = entry, home
+            user_code.remember(entry)
             return entry
 
         return add

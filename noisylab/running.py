@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from noisylab.backends import quiet_backends
 from noisylab.files import locate
-from noisylab.tuning.record import Record
-from noisylab.tuning.space import Space
+from noisylab.spaces.space import Space
+from noisylab.storage.study_store import StudyStore
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from noisylab.tuning.plan import Plan
+    from noisylab.backends.tracking import Tracker
+    from noisylab.spaces.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,44 @@ class Outcome:
         return not self.interrupted and not self.trials.status.isin(["error", "unfinished"]).any()
 
 
+@quiet_backends()
 def run_plan(plan: "Plan", out: str | Path | None, quiet: bool = False, track: bool = True) -> Outcome:
     plan.check_data()
+    from noisylab.backends.tracking import Tracker
     from noisylab.reports import terminal, write_report
-    from noisylab.tuning.runner import run_trials
-    from noisylab.tuning.tracking import Tracker
 
-    with Record.open(folder_of(plan.space, out), plan.space) as record:
-        tracker = Tracker(record, track)
-        interrupted = run_trials(plan, record, tracker)
-        tables = write_report(record)
-        tracker.finish(attach=tables.files)
+    with StudyStore.open(folder_of(plan.space, out), plan.space) as store:
+        tracker = Tracker(store, track)
+        interrupted = _run_trials(plan, store, tracker)
+        report = write_report(store)
+        tracker.finish(report.files)
         if not quiet:
-            terminal.print_outcome(record, tables, tracker)
-    return Outcome(record.path, tables.trials, tables.summary, interrupted)
+            terminal.print_outcome(store, report, tracker)
+    return Outcome(store.path, report.trials, report.summary, interrupted)
+
+
+def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker") -> bool:
+    """Run what the folder lacks. Returns whether that was interrupted."""
+    from noisylab.backends.mlflow_store import redact
+    from noisylab.console import terminal
+    from noisylab.scheduling.history import quiet_optuna
+    from noisylab.scheduling.schedule import Schedule
+
+    with quiet_optuna():
+        schedule = Schedule(plan, store)
+        try:
+            done = f", {len(schedule.results)} trials done" if schedule.results else ""
+            terminal().print(f"Study   {plan.space.title} in {store.path}{done}")
+            terminal().print(f"MLflow  {redact(tracker.uri) or 'not used'}")
+            if not schedule.finished:
+                from noisylab.backends.tune import run_on_ray
+
+                run_on_ray(schedule, tracker)
+        except KeyboardInterrupt:
+            return True
+        finally:
+            schedule.close()
+    return False
 
 
 def folder_of(space: Space, out: str | Path | None) -> Path:

@@ -1,18 +1,24 @@
 """The public face of studies. Heavy imports wait until they are needed, so that `--help` is quick."""
 
+import errno
 import importlib.util
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from noisylab.backends import quiet_backends
 from noisylab.files import locate
+from noisylab.isolation import isolated, process_restored
 from noisylab.running import Outcome, folder_of, run_plan
-from noisylab.tuning.record import Record
-from noisylab.tuning.space import Figure, Space, load_space, shipped
+from noisylab.spaces.reading import load_space, shipped
+from noisylab.spaces.space import Figure, Space
+from noisylab.storage.lease import sole_driver
+from noisylab.storage.study_store import StudyStore
 
 if TYPE_CHECKING:
-    from noisylab.tuning.plan import Plan
+    from noisylab.spaces.plan import Plan
 
 __all__ = ["Figure", "Outcome", "Study", "report", "sync"]
 
@@ -39,11 +45,10 @@ class Study:
     def plan(self, preset: str = "demo", settings: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> "Plan":
         """The study's trials, validated. In `settings`, a list replaces that axis."""
         space = self.space(preset)
-        from noisylab.data.loading import forget_own_data
-        from noisylab.tuning.plan import Plan
+        with isolated():
+            from noisylab.spaces.plan import Plan
 
-        forget_own_data()
-        return Plan(space, settings, plugins)
+            return Plan(space, settings, plugins)
 
     def run(
         self,
@@ -53,7 +58,9 @@ class Study:
         plugins: Sequence[Path] = (),
     ) -> Outcome:
         """Run whatever the folder `out` lacks, log it to MLflow, and write the report."""
-        return run_plan(self.plan(preset, settings, plugins), out)
+        plan = self.plan(preset, settings, plugins)
+        with isolated():
+            return run_plan(plan, out)
 
     def dry_run(
         self,
@@ -64,9 +71,10 @@ class Study:
     ) -> None:
         """Print the trials, their cost and what is already done. Nothing is written or downloaded."""
         plan = self.plan(preset, settings, plugins)
-        from noisylab.tuning.preview import print_preview
+        with isolated():
+            from noisylab.scheduling.preview import print_preview
 
-        print_preview(plan, folder_of(plan.space, out))
+            print_preview(plan, folder_of(plan.space, out))
 
     def main(self) -> None:
         from noisylab.cli import study_main
@@ -74,23 +82,31 @@ class Study:
         study_main(self)
 
 
+@process_restored()
 def report(folder: str | Path) -> Path:
     """Rebuild a study's tables, figures and report. Returns the report's path."""
-    record = Record.read(locate(folder))
+    store = StudyStore.read(locate(folder))
     from noisylab.reports import write_report
 
-    return write_report(record).files[0]
+    write_report(store)
+    return store.path / "report.html"
 
 
+@quiet_backends()
 def sync(folder: str | Path) -> int:
     """Send to MLflow whatever it lacks of a study. Returns the number of runs that the study has there."""
-    from noisylab.reports import write_report
-    from noisylab.tuning.tracking import Tracker
+    store = StudyStore.read(locate(folder))
+    from noisylab.backends.tracking import Tracker
+    from noisylab.reports import make_report
 
-    Record.read(locate(folder))  # before the lock, which would create the folder
-    with Record.open(locate(folder)) as record:
-        tracker = Tracker(record)
-        tracker.finish(attach=write_report(record).files)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(sole_driver(store.path))  # a driver sends its runs itself
+        except OSError as error:  # we need not write there, and nobody else can be running it as us
+            if not isinstance(error, PermissionError) and error.errno != errno.EROFS:
+                raise
+        tracker = Tracker(store)
+        tracker.finish(make_report(store).files)
     if tracker.failure:
         raise ConnectionError(tracker.failure)
     return len(tracker.runs)

@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from torch import Tensor, nn
 
 from noisylab.data import Batch, TrueNoise
-from noisylab.models import Arithmetic, Backbone, Network
+from noisylab.models import Backbone, ComputeSpec, Network
 
 PAPER_STEPS = 200 * 391  # the run that Bae et al.'s learning rates were chosen for
 
@@ -22,12 +22,12 @@ class Task:
     epochs: int  # after the warm-up
     batch_size: int
     backbone: Backbone
-    arithmetic: Arithmetic  # of the networks; their outputs are always float32
+    compute: ComputeSpec  # of the networks; their outputs are always float32
     true_noise: TrueNoise | None = None  # see `Options.uses_true_noise`
 
     def network(self, outputs: int | None = None) -> Network:
         """A freshly initialised backbone with `outputs` logits (default: one per class)."""
-        return self.backbone.build(self.shape, outputs or self.classes, self.arithmetic)
+        return self.backbone.build(self.shape, outputs or self.classes, self.compute)
 
     def share(self, fraction: float) -> int:
         """That fraction of the run in epochs, which is how schedules scale with the budget."""
@@ -40,7 +40,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Optimizer:
+class OptimizerSpec:
     """Parameters that train apart from the `train.*` settings. The loop builds and steps the optimizer."""
 
     parameters: Iterable[nn.Parameter]

@@ -7,11 +7,14 @@ import pytest
 import torch
 from hypothesis import settings
 
-import noisylab.tuning  # noqa: F401  (switches telemetry off before any test imports MLflow)
+from noisylab.backends import QUIET
+from noisylab.data import NOISES
 from noisylab.methods import METHODS
+from noisylab.models import MODELS
 from noisylab.transition import TRANSITIONS
 
 ROOT = Path(__file__).parent.parent
+os.environ.update(QUIET, OMP_NUM_THREADS="1")  # before any test imports MLflow or Ray
 torch.set_num_threads(1)
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -43,7 +46,7 @@ def python():
 
 @pytest.fixture(autouse=True)
 def plugins_are_forgotten():
-    before = [(registry, dict(registry)) for registry in (METHODS, TRANSITIONS)]
+    before = [(registry, dict(registry)) for registry in (METHODS, TRANSITIONS, MODELS, NOISES)]
     yield
     for registry, entries in before:
         registry.clear()

@@ -11,15 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY, tiny_checkpoint
+from helpers import TINY, spec_of, tiny_checkpoint
 from sklearn.datasets import load_digits
 
 from noisylab import train
+from noisylab.config.keys import versions_of
 from noisylab.data import NOISES
 from noisylab.methods import METHODS
 from noisylab.transition import TRANSITIONS
 
-STORED = Path(__file__).with_name("curves.json")
+STORED = Path(__file__).absolute().with_name("curves.json")
 # Processors round differently. The runs are so short that this stays far below what a change of arithmetic does.
 TOLERANCES = {
     "loss": {"rel": 1e-3, "abs": 1e-4},
@@ -47,6 +48,7 @@ CASES = {f"method {name}": BASE | {"method.name": name} for name in METHODS}
 CASES |= {f"transition {name}": BASE | {"method.name": "fl", "transition.name": name} for name in TRANSITIONS}
 CASES |= {f"noise {name}": BASE | {"noise.kind": name} for name in NOISES}
 CASES |= {f"model {name}": PICTURES | {"model.name": name} for name in ("resnet18", "resnet34", "resnet50")}
+CASES |= {"model preact-resnet18": PICTURES | {"model.name": "preact-resnet18", "data.train_size": 8}}
 CASES |= {f"model {name}": PICTURES | {"model.name": name, "train.lr": 1e-3} for name in ("linear", "mlp", "cnn")}
 CASES |= {f"Bae et al. {name}": BAE | {"method.name": name} for name in ("ce", "fl", "rw", "rent")}
 CASES |= {f"Li et al. {name}": LI | {"method.name": name} for name in ("coteaching", "causal")}
@@ -68,6 +70,7 @@ CASES |= {
     "global sampling": BASE | {"method.name": "rent", "method.sampling": "global", "transition.name": "tv"},
     "classwise sampling": BASE | {"method.name": "rent", "method.sampling": "classwise"},
     "resampling a learned T": BASE | {"method.name": "rent", "transition.name": "tv"},
+    "restarted average": BASE | {"method.name": "joint", "train.average": 0.5},
     "revised bltm": BASE | {"method.name": "fl", "transition.name": "bltm", "transition.revise": True},
     "causal as printed": BASE | {"method.name": "causal", "method.exchange": "minimum", "method.score": "policy"},
 }
@@ -93,8 +96,8 @@ def write_inputs(patch):
     patch.setattr("noisylab.data.features.has_bfloat16", lambda _: False)
 
 
-def curve_of(case):
-    rows = train(CASES[case], case).rows
+def curve_of(case, folder=None):
+    rows = train(CASES[case], folder or case).rows
     curves = {name: [round(row[name], 6) for row in rows if name in row] for name in TOLERANCES}
     if not case.startswith(("scorer", "method ce")):  # one prediction that rounding tips would move it too far
         del curves["val_score"]
@@ -107,8 +110,29 @@ def agree(curve, stored):
     )
 
 
+def versions_in(case):
+    spec = spec_of(CASES[case])
+    return versions_of(spec.config, spec.scorer and spec.scorer.config)
+
+
+def record(same_distribution):
+    stored, refused = json.loads(STORED.read_text()), []
+    for case in CASES:
+        found, before = {"versions": versions_in(case), "curves": curve_of(case)}, stored.get(case)
+        is_same = before and before["versions"] == found["versions"]
+        if is_same and agree(found["curves"], before["curves"]):
+            continue
+        if is_same and not same_distribution:
+            refused.append(case)
+        else:
+            stored[case] = found
+    lines = [f" {json.dumps(case)}: {json.dumps(stored[case])}" for case in sorted(CASES)]
+    STORED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    return f"These have moved, so raise the version of the part that changed: {refused}" if refused else None
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         write_inputs(patch)
-        Path(sys.argv[1]).write_text(json.dumps({case: curve_of(case) for case in CASES}))
+        sys.exit(record("--same-distribution" in sys.argv))

@@ -3,9 +3,12 @@ from pathlib import Path
 
 import torch
 
-from noisylab.data import split
+from noisylab.config import resolving
+from noisylab.config.spec import specify
+from noisylab.data import DataStore
+from noisylab.storage.trial_folder import TrialFolder
 from noisylab.training.loop import Trainer
-from noisylab.training.resolving import resolve
+from noisylab.training.trial import Trial
 
 TINY = {
     "recipe": "plain",
@@ -26,10 +29,24 @@ TINY = {
 T3 = torch.tensor([[0.7, 0.3, 0.0], [0.1, 0.8, 0.1], [0.2, 0.3, 0.5]])
 
 
+def resolve(settings):
+    return resolving.resolve(settings, DataStore())
+
+
+def spec_of(settings, store=None):
+    store = store or DataStore()
+    return specify(resolving.resolve(settings, store), store)
+
+
+def trial_of(settings, folder, shared=None):
+    store, folder = DataStore(), TrialFolder(Path(folder))
+    spec = spec_of(settings, store)
+    folder.begin(spec.key, spec.config.flat())
+    return Trial(spec, store, folder, shared)
+
+
 def trainer_for(settings, epochs=0):
-    config = resolve(TINY | settings)
-    splits = split(config.data, config.noise.options, config.seed)
-    trainer = Trainer(config, splits.train, splits.truth.noise)
+    trainer = Trainer.of(resolve(TINY | settings), DataStore())
     trainer.prepare()
     for _ in range(epochs):
         trainer.run_epoch()

@@ -6,7 +6,7 @@ import pandas as pd
 from helpers import same_weights, timeless, weights_of
 from mlflow import MlflowClient
 
-from noisylab.training.results import TrialFolder
+from noisylab.storage.trial_folder import TrialFolder
 
 STATES = {"completed": "FINISHED", "pruned": "KILLED", "diverged": "FAILED", "error": "FAILED", "unfinished": "KILLED"}
 

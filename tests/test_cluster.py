@@ -35,16 +35,17 @@ def test_the_aws_file_passes_rays_and_botocores_validation():
 
 
 def test_a_cluster_scaled_to_zero_counts_the_gpus_that_it_can_start():
-    from noisylab import InputError
-    from noisylab.training.resolving import resolve
-    from noisylab.tuning.cluster import Cluster
-    from noisylab.tuning.preflight import feasible_demand
+    from helpers import resolve
 
-    cluster = Cluster("AWS", True, yaml.safe_load((ROOT / "cluster.yaml").read_text()))
-    demand = feasible_demand(cluster, [resolve({})])
-    assert demand.resources == {"cpu": 1, "gpu": 1} and cluster.slots(demand) == 8
+    from noisylab import InputError
+    from noisylab.backends.cluster import Cluster
+    from noisylab.backends.preflight import feasible_resources
+
+    cluster = Cluster("AWS", Path(), True, yaml.safe_load((ROOT / "cluster.yaml").read_text()))
+    resources = feasible_resources(cluster, [resolve({})])
+    assert resources.for_ray == {"cpu": 1, "gpu": 1} and cluster.slots(resources) == 8
     with pytest.raises(InputError, match="No node can run a trial"):
-        feasible_demand(cluster, [resolve({"train.threads": 9})])
+        feasible_resources(cluster, [resolve({"train.threads": 9})])
 
 
 class Laptop:
@@ -117,7 +118,7 @@ print(len(runs), runs["tags.noisylab.key"].nunique(), *runs.status.unique(), run
 
 @pytest.mark.slow
 def test_the_sweep_spreads_over_the_workers_and_outlives_its_connection(laptop):
-    finish(laptop.ssh(HEAD, f'echo "{MARK.format(laptop.shared)}" >> noisylab/noisylab/tuning/worker.py'))
+    finish(laptop.ssh(HEAD, f'echo "{MARK.format(laptop.shared)}" >> noisylab/noisylab/backends/worker.py'))
     study = laptop.shared / "alpha_sweep-demo"
     connection = laptop.ssh(HEAD, f"cd noisylab && python -m studies.alpha_sweep {' '.join(SWEEP)}", "-tt")
     wait_until(lambda: finished_rows(study) or connection.poll() is not None, 300)

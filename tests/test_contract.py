@@ -9,16 +9,22 @@ import baseline_invariants  # noqa: F401  (it adds to INVARIANTS)
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, finish, first_batch, same_weights, timeless, trainer_for, weights_of
+from helpers import (
+    TINY,
+    finish,
+    first_batch,
+    same_weights,
+    timeless,
+    trainer_for,
+    trial_of,
+    weights_of,
+)
 from invariants import INVARIANTS
 
 from noisylab import train
-from noisylab.data import split
+from noisylab.data.splits import split
 from noisylab.methods import METHODS
-from noisylab.training import trial as trials
-from noisylab.training.identity import trial_key
-from noisylab.training.resolving import resolve
-from noisylab.training.results import TrialFolder
+from noisylab.storage.trial_folder import TrialFolder
 from noisylab.transition import TRANSITIONS
 
 CASES = {name: {"method.name": name} for name in METHODS}
@@ -31,7 +37,8 @@ CASES |= {
     "augmented": {"data.augment": "flip-crop", "train.optimizer": "sgd", "train.schedule": "cosine"},
     "averaged": {"method.name": "rent", "train.average": 0.3, "train.clip": 1, "train.schedule": "step"},
     "strong": {"method.name": "sop-plus", "data.augment": "flip-crop"},
-    "corrected": {"validation.score": "corrected", "validation.transition": "anchors"},
+    "corrected": {"validation.score": "corrected", "data.train_size": 600},  # the default score
+    "corrected by anchors": {"validation.score": "corrected", "validation.transition": "anchors"},
 }
 RESUME_ALL = """
 import json, pathlib
@@ -48,13 +55,13 @@ def runs(tmp_path_factory, python):
     np.save(root / "t.npy", 0.7 * np.eye(10) + 0.3 * np.roll(np.eye(10), 1, axis=1))
     CASES["file"]["transition.path"] = root / "t.npy"
     for case, settings in CASES.items():
-        config = resolve(TINY | settings)
-        trial, phases = trials.Trial(config, trial_key(config), root / case / "whole"), set()
+        trial, phases = trial_of(TINY | settings, root / case / "whole"), set()
         for row in trial.epochs():
-            if row["phase"] not in phases or row["epoch"] == config.train.warmup:
+            if row["phase"] not in phases or row["epoch"] == trial.config.train.warmup:
                 phases.add(row["phase"])
-                trial.pause()
+                trial.save()
                 shutil.copytree(trial.folder.path, root / case / f"paused-{row['epoch']}")
+        train(TINY | settings, trial.folder.path)  # for its status
     finish(python("-c", RESUME_ALL, cwd=root))
     return root
 
@@ -86,10 +93,13 @@ def test_clean_labels_change_no_weight_and_no_decision(runs, case, monkeypatch, 
         test = replace(truth.test, labels=(truth.test.labels + 1) % 10)
         return replace(splits, truth=replace(truth, test=test, train_labels=(truth.train_labels + 1) % 10, noise=noise))
 
-    monkeypatch.setattr(trials, "split", with_false_truth)
+    monkeypatch.setattr("noisylab.data.store.split", with_false_truth)
     honest, deceived = TrialFolder(runs / case / "whole").read(), train(TINY | CASES[case], tmp_path)
     assert same_weights(weights_of(tmp_path), weights_of(runs / case / "whole"))
     assert [row["test_acc"] for row in deceived.rows] != [row["test_acc"] for row in honest.rows]
+    assert [row["val_score"] for row in deceived.rows] == [row["val_score"] for row in honest.rows]
+    if case == "corrected":
+        assert honest.rows[-1]["val_score"] != honest.rows[-1]["val_acc"], "T corrected nothing"
     assert deceived.selected["epoch"] == honest.selected["epoch"]
     assert all(deceived.score(objective) == honest.score(objective) for objective in ("last", "last10", "best"))
 

@@ -10,19 +10,26 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from noisylab import InputError
-from noisylab.data import DATASETS, NOISES, DataOptions, Origin, cifar_n, load, split
+from noisylab.data import DATASETS, NOISES, DataOptions, DatasetRef, DataStore, cifar_n
 from noisylab.data.augment import shift_and_flip
-from noisylab.data.loading import LOADED
-from noisylab.data.source import Dataset
+from noisylab.data.dataset import Dataset
 from noisylab.data.splits import long_tail
 
 KINDS = ["symmetric", "uniform", "asymmetric", "pairflip", "instance"]
 
 
+def load(ref):
+    return DataStore().load(ref)
+
+
+def split(*arguments):
+    return DataStore().splits(*arguments)
+
+
 def fake(name, size=20_000, root=Path()):
     rng = np.random.default_rng(0)
     images, labels = (rng.integers(256, size=(size, 2, 2, 1), dtype=np.uint8), np.arange(size) % DATASETS[name].classes)
-    return Dataset(Origin(name, root), DATASETS[name], images, labels, images, labels)
+    return Dataset(DatasetRef(name, root), DATASETS[name], images, labels, images, labels)
 
 
 def corrupt(noise, dataset, seed=0):
@@ -123,9 +130,8 @@ def test_a_missing_set_is_downloaded_once(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "torchvision.datasets.MNIST.download", lambda self: calls.append(self.train and write_mnist(tmp_path))
     )
-    assert load(Origin("mnist", tmp_path)).train_images.shape == (3, 4, 5, 1)
-    del LOADED[Origin("mnist", tmp_path)]
-    assert load(Origin("mnist", tmp_path)).train_labels.tolist() == [7, 0, 2] and len(calls) == 2
+    assert load(DatasetRef("mnist", tmp_path)).train_images.shape == (3, 4, 5, 1)
+    assert load(DatasetRef("mnist", tmp_path)).train_labels.tolist() == [7, 0, 2] and len(calls) == 2
 
 
 def test_a_failed_download_says_which_files_go_where(tmp_path, monkeypatch):
@@ -134,7 +140,7 @@ def test_a_failed_download_says_which_files_go_where(tmp_path, monkeypatch):
 
     monkeypatch.setattr("torchvision.datasets.CIFAR10.download", offline)
     with pytest.raises(InputError, match=rf"{tmp_path}.*no route.*cifar-10-batches-py"):
-        load(Origin("cifar10", tmp_path))
+        load(DatasetRef("cifar10", tmp_path))
 
 
 def test_svhn_and_cifar100_layouts(tmp_path, monkeypatch):
@@ -153,8 +159,8 @@ def test_svhn_and_cifar100_layouts(tmp_path, monkeypatch):
     ):  # the real files' checksums
         monkeypatch.setattr(f"torchvision.datasets.{patched}", lambda _: True)
     for name in ("svhn", "cifar100"):
-        assert np.array_equal(load(Origin(name, tmp_path)).train_images, pixels)
-        assert load(Origin(name, tmp_path)).test_labels.tolist() == [0, 3]
+        assert np.array_equal(load(DatasetRef(name, tmp_path)).train_images, pixels)
+        assert load(DatasetRef(name, tmp_path)).test_labels.tolist() == [0, 3]
 
 
 def test_human_labels_must_belong_to_the_images(tmp_path, monkeypatch):
@@ -222,4 +228,4 @@ def test_the_large_sets_stream_from_their_layouts(name, write, sizes, tmp_path, 
 
 def test_a_set_that_cannot_be_downloaded_says_what_goes_where(tmp_path):
     with pytest.raises(InputError, match=r"only its authors.*key lists"):
-        load(Origin("clothing1m", tmp_path))
+        load(DatasetRef("clothing1m", tmp_path))

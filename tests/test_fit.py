@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import finish, sets, tiny_checkpoint
+from helpers import finish, resolve, sets, tiny_checkpoint
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -19,11 +19,10 @@ from typer.testing import CliRunner
 
 import noisylab
 from noisylab.cli import app
-from noisylab.data import split
+from noisylab.data import DataStore
 from noisylab.fitting.folds import best_on_corrected, cross_validate
 from noisylab.fitting.posterior import posterior
 from noisylab.fitting.search import Pick
-from noisylab.training.resolving import resolve
 
 CLASSES = np.array(["=1+1", "<b>", "NA", "été", "e", "f", "g", "h", "i", "j"])
 QUICK = {"search.trials": 2, "search.finalists": 1, "seed": 0, "method.name": "gce", "train.threads": 1}
@@ -79,7 +78,7 @@ def test_t_has_a_row_per_true_class():
 
 def test_a_setting_that_underfits_the_corrected_labels_gives_way():
     stiff, free = (Pick("", resolve({"train.weight_decay": decay}), 5, 5) for decay in (100, 0))
-    train = split(free.config.data, free.config.noise.options, 0).train
+    train = DataStore().splits(free.config.data, free.config.noise.options, 0).train
     found = cross_validate(free, train)
     assert best_on_corrected([stiff, free], train, found) is best_on_corrected([free, stiff], train, found) is free
 

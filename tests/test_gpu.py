@@ -82,11 +82,14 @@ def test_each_method_trains_from_a_graph_on_a_gpu(settings, tmp_path, caplog):
 
 
 CROWDED = """
-import functools, ray, torch
+import functools, os, torch
 from helpers import TINY
 from noisylab import Study
 from noisylab.methods import METHODS, SingleNetwork
-from noisylab.tuning import cluster, preflight
+from noisylab.backends import QUIET
+os.environ.update(QUIET)
+import ray
+from noisylab.backends import cluster, preflight
 
 @METHODS.register("greedy")
 class Greedy(SingleNetwork):

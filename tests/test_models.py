@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from noisylab.models import MODELS, Arithmetic
+from noisylab.models import MODELS, ComputeSpec
 from noisylab.models.resnet import stock_state_dict
 from noisylab.models.small_maps import SmallConv, to_position_major
 
@@ -52,7 +52,7 @@ def test_a_small_convolution_keeps_its_digits_in_bfloat16(side):
 def test_a_resnet_exports_to_a_stock_one_with_the_same_outputs_and_gradients(name, stem, shape, device):
     torch.manual_seed(0)
     backbone = MODELS[name](stem=stem)
-    ours, stock = backbone.build(shape, 10, Arithmetic(device)), backbone.stock(shape[0], 10)
+    ours, stock = backbone.build(shape, 10, ComputeSpec(device)), backbone.stock(shape[0], 10)
     stock.load_state_dict(stock_state_dict(ours))
     # Rounding flips a few ReLUs, which moves the gradient far more than the output. A smooth twin shows the rest.
     for block in (*ours.body.blocks, *(block for n in "1234" for block in getattr(stock, f"layer{n}"))):
@@ -71,15 +71,15 @@ def test_a_resnet_exports_to_a_stock_one_with_the_same_outputs_and_gradients(nam
 
 
 def test_a_checkpoint_fits_any_device_and_precision():
-    def shapes(arithmetic):
-        return {k: v.shape for k, v in MODELS["resnet18"]().build((3, 32, 32), 10, arithmetic).state_dict().items()}
+    def shapes(compute):
+        return {k: v.shape for k, v in MODELS["resnet18"]().build((3, 32, 32), 10, compute).state_dict().items()}
 
-    assert shapes(Arithmetic()) == shapes(Arithmetic("cuda", torch.bfloat16))
+    assert shapes(ComputeSpec()) == shapes(ComputeSpec("cuda", torch.bfloat16))
 
 
 def test_bfloat16_networks_give_float32_logits_near_the_exact_ones():
     exact, reduced = (
-        MODELS["resnet18"]().build((1, 16, 16), 10, Arithmetic("cpu", d)) for d in (torch.float32, torch.bfloat16)
+        MODELS["resnet18"]().build((1, 16, 16), 10, ComputeSpec("cpu", d)) for d in (torch.float32, torch.bfloat16)
     )
     reduced.load_state_dict(exact.state_dict())
     x = torch.randn(32, 1, 16, 16)

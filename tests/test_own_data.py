@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from helpers import resolve, spec_of
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from noisylab import InputError, save_data, train
-from noisylab.data import Origin
-from noisylab.data.images import pixels
-from noisylab.data.own import read_own
-from noisylab.training.identity import trial_key
-from noisylab.training.resolving import resolve
+from noisylab.data import DatasetRef
+from noisylab.data.user_data import read_user_data
+from noisylab.inputs.images import pixels
 
 HEADER = ["id", "width", "mass", "colour", "remark", "label"]
 ROWS = [
@@ -27,7 +26,7 @@ ROWS = [
 
 
 def read(path, **options):
-    return read_own(Origin(str(Path(path).absolute()), Path(), **options))
+    return read_user_data(DatasetRef(str(Path(path).absolute()), Path(), **options))
 
 
 def table(rows=ROWS, header=HEADER, separator=",", before="", end="\n"):
@@ -44,12 +43,12 @@ def with_cell(row, column, text):
 
 
 def content(own):
-    return own.dataset.source.class_names, own.labels.tolist(), np.asarray(pixels(own.inputs)).tolist()
+    return own.dataset.info.class_names, own.labels.tolist(), np.asarray(pixels(own.inputs)).tolist()
 
 
 def test_a_clean_table():
     own = read(table())
-    assert own.dataset.source.class_names == ("café", "NA", "None") and own.labels[:3].tolist() == [1, 2, 0]
+    assert own.dataset.info.class_names == ("café", "NA", "None") and own.labels[:3].tolist() == [1, 2, 0]
     assert own.inputs[1].ravel().tolist() == [7.5, 1237, 1, 0] and own.ids.iloc[1] == "s1"
     assert "'id'" in own.notes[0] and "'remark'" in own.notes[1]
 
@@ -102,7 +101,7 @@ def test_missing_values_and_labels_are_kept_and_named():
 
 def test_a_row_of_totals_changes_nothing_that_trains():
     with_totals = read(table([*ROWS, ["Total", "", "15000", "both", "", ""]]))
-    assert with_totals.dataset.digest == read(table()).dataset.digest and len(with_totals.ids) == 13
+    assert with_totals.dataset.digest == read(table()).dataset.digest and len(with_totals.ids) == 12
 
 
 def test_a_frames_index_gives_the_ids_and_no_feature():
@@ -210,7 +209,7 @@ def test_bad_folders_are_refused(monkeypatch):
     shutil.move("splits/test/NA", "splits/test/other")
     with pytest.raises(InputError, match="training data lacks: 'other'"):
         read("splits/train", test="splits/test")
-    monkeypatch.setattr("noisylab.data.images.MAX_PIXELS", 100)
+    monkeypatch.setattr("noisylab.inputs.images.MAX_PIXELS", 100)
     with pytest.raises(InputError, match="over the limit"):
         read("splits/train")
 
@@ -226,7 +225,7 @@ def test_streaming_gives_the_result_of_holding_the_images(monkeypatch):
 
 
 def test_a_key_follows_the_content_and_not_the_place():
-    keys = [trial_key(resolve({"data.name": name})) for name in (folder(), shutil.copytree("clean", "copy"))]
+    keys = [spec_of({"data.name": name}).key for name in (folder(), shutil.copytree("clean", "copy"))]
     train({"data.name": "clean", "train.epochs": 1, "validation.score": "plain"}, "trial")
     Image.new("RGB", (12, 12)).save("clean/NA/0.png")
     with pytest.raises(InputError, match="other data"):

@@ -1,5 +1,6 @@
 """Pretrained models. A tiny one in a folder stands in for the hub, which the slow test then asks."""
 
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,18 @@ import torch
 from helpers import tiny_checkpoint
 
 from noisylab import InputError, Study, train
-from noisylab.data import Origin, features, load
+from noisylab.data import DatasetRef, DataStore, features
 from noisylab.models.hub import Encoder
 
 SMALL = {"data.train_size": 300, "data.test_size": 100, "train.epochs": 3, "validation.score": "plain"}
 
 
 def test_features_are_cached_by_content_and_survive_an_interruption(monkeypatch):
-    images, checkpoint, seen = load(Origin("digits", Path())).train_images[:300], tiny_checkpoint("model"), []
+    images, checkpoint, seen = (
+        DataStore().load(DatasetRef("digits", Path())).train_images[:300],
+        tiny_checkpoint("model"),
+        [],
+    )
     encode = features._encode
 
     def counting(encoder, pixels):
@@ -36,8 +41,8 @@ def test_features_are_cached_by_content_and_survive_an_interruption(monkeypatch)
 def test_a_trial_computes_only_the_features_that_it_needs(tmp_path):
     frozen = {"data.features": tiny_checkpoint("model"), "data.image_size": 16, "data.root": tmp_path, "train.lr": 0.05}
     assert train(SMALL | frozen, "trial").summary()["test_acc"] > 0.4
-    (stored,) = load(Origin("digits", tmp_path, image_size=16)).features.values()
-    assert [there.sum() for _, there in stored.parts.values()] == [300, 100]
+    (cache,) = tmp_path.glob("features/*.sqlite")
+    assert sqlite3.connect(cache).execute("SELECT count(*) FROM features").fetchone() == (400,)
 
 
 def test_fine_tuning_starts_from_the_checkpoint_and_moves_it():

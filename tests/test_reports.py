@@ -10,7 +10,7 @@ from helpers import finish
 
 from noisylab import InputError, load_trained, report
 from noisylab.reports.formats import to_csv, to_latex, to_markdown
-from noisylab.tuning.record import Record
+from noisylab.storage.study_store import StudyStore
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -31,7 +31,7 @@ def test_a_stored_study_opens_whole(study):
     page = report(study).read_text()
     pd.testing.assert_frame_equal(pd.read_csv(study / "summary.csv")[before.columns], before)
     assert "data:image/png" in page and "http" not in page.replace("base64", "").split("data:image")[0]
-    record = Record.read(study)
+    record = StudyStore.read(study)
     for key in record.entries:
         method, examples = load_trained(record.trial(key).path)
         batch = next(examples.in_order())

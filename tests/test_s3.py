@@ -12,7 +12,8 @@ from study_checks import wait_until
 
 from noisylab import InputError, train
 from noisylab.files import locate
-from noisylab.tuning.record import Record
+from noisylab.storage.lease import sole_driver
+from noisylab.storage.study_store import StudyStore
 
 pytestmark = pytest.mark.slow
 
@@ -56,7 +57,7 @@ def test_a_study_runs_resumes_and_reports_in_a_bucket(bucket, tmp_path, python):
     finish(python(*command, cwd=tmp_path))
     assert "2 trials done" in finish(python(*command, "--set", "seed=0,1", cwd=tmp_path))
 
-    record = Record.read(study)
+    record = StudyStore.read(study)
     assert len(record.entries) == 4 and not list(record.shared.glob("*.pt"))
     for key, entry in record.entries.items():
         assert timeless(record.trial(key).read().rows) == timeless(train(entry.settings, tmp_path / key).rows)
@@ -65,5 +66,5 @@ def test_a_study_runs_resumes_and_reports_in_a_bucket(bucket, tmp_path, python):
     assert "4 completed" in (study / "report.html").read_text()
     assert not any(b"not-for-the-report" in file.read_bytes() for file in study.rglob("*") if file.is_file())
 
-    with Record.open(study), pytest.raises(InputError, match="Another process"), Record.open(study):
+    with sole_driver(study), pytest.raises(InputError, match="Another process"), sole_driver(study):
         pass

@@ -3,12 +3,12 @@
 import importlib
 import json
 import pkgutil
-import shutil
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import resolve
 from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
@@ -16,9 +16,7 @@ from typer.testing import CliRunner
 import studies
 from noisylab import InputError, Study
 from noisylab.cli import app
-from noisylab.training.identity import trial_key
-from noisylab.training.resolving import resolve
-from noisylab.tuning.published import published_figure
+from noisylab.spaces.published import published_figure
 
 NAMES = [module.name for module in pkgutil.iter_modules(studies.__path__)]
 SIX = {"anchors", "dualt", "tv", "volminnet", "cycle", "oracle"}
@@ -256,20 +254,6 @@ def test_a_dry_run_needs_no_data_and_writes_nothing():
     )
     assert "360 trials (360 to run)" in result.output and "75000 in all" in result.output
     assert not list(Path().iterdir())
-
-
-def test_a_key_follows_config_and_code_but_not_paths_devices_or_comments(python, tmp_path):
-    assert trial_key(resolve({})) == trial_key(
-        resolve({"data.root": "elsewhere", "train.device": "cpu", "train.lr": "1e-3"})
-    )
-    assert trial_key(resolve({})) != trial_key(resolve({"seed": 1}))
-    source = Path(shutil.copy(Path(__file__).with_name("example_plugin.py"), tmp_path))
-
-    def key(edit):
-        source.write_text(edit(source.read_text()))
-        return Study({"choices": {"method.name": "tempered"}, "plugins": source}).plan().jobs[0].entry.key
-
-    assert key(str) == key(lambda text: text + "# a remark\n") != key(lambda text: text.replace(" / self", " * self"))
 
 
 def test_list_shows_the_registries():

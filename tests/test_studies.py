@@ -18,7 +18,7 @@ from study_checks import assert_mirrored, finished_rows, runs_in, trials_of, wai
 from typer.testing import CliRunner
 
 from noisylab.cli import app
-from noisylab.tuning.record import Record
+from noisylab.storage.lease import sole_driver
 
 SWEEP = {
     "train.optimizer": "sgd",
@@ -102,7 +102,7 @@ def test_the_reports_command_reruns_a_trial_bit_for_bit(sweep):
 
 def test_a_second_driver_and_another_study_are_refused(sweep):
     study = sweep[0] / "study"
-    with Record.open(study):
+    with sole_driver(study):
         second = CliRunner().invoke(app, ["study", "alpha_sweep", "--out", str(study)])
     other = CliRunner().invoke(app, ["study", "sigma_sweep", "--out", str(study)])
     assert second.exit_code == other.exit_code == 2

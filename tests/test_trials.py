@@ -6,15 +6,13 @@ import math
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, same_weights, timeless, trainer_for, weights_of
+from helpers import TINY, resolve, same_weights, spec_of, timeless, trainer_for, trial_of, weights_of
 
 from noisylab import InputError, export, load_trained, train
+from noisylab.data import DataStore
 from noisylab.methods import METHODS
 from noisylab.models import MODELS
-from noisylab.training.identity import trial_key, warmup_key
-from noisylab.training.resolving import resolve
 from noisylab.training.scoring import score_correction
-from noisylab.training.trial import Trial
 from noisylab.transition import TRANSITIONS
 
 QUICK = {"train.diagnostics": False, "validation.score": "plain"}  # neither touches the training
@@ -108,8 +106,7 @@ def test_training_leaves_the_callers_random_stream_alone(tmp_path):
 )
 def test_results_are_the_same_with_a_shared_warmup(first, second, tmp_path):
     for name, settings in {"first": first, "second": second}.items():
-        config = resolve(TINY | settings)
-        trial = Trial(config, trial_key(config), tmp_path / name, tmp_path / "shared", warmup_key(config))
+        trial = trial_of(TINY | settings, tmp_path / name, tmp_path / "shared")
         epochs = len(list(trial.epochs()))
     assert epochs == 1 + 4, "the second trial did not warm up"
     assert timeless(trial.rows) == timeless(train(TINY | second, tmp_path / "alone").rows)
@@ -141,7 +138,7 @@ def test_an_interrupted_trial_goes_on_even_from_a_torn_checkpoint(tmp_path):
 
 def test_rivals_are_scored_with_one_matrix_and_a_singular_one_is_not_used():
     def correction(settings):
-        return score_correction(resolve(TINY | {"validation.score": "corrected"} | settings), None)
+        return score_correction(spec_of(TINY | {"validation.score": "corrected"} | settings).scorer, DataStore(), None)
 
     estimated = {"validation.transition": "anchors", "data.train_size": 1000}
     assert torch.equal(correction(estimated), correction(estimated | {"method.name": "causal", "train.lr": 0.1}))
@@ -179,8 +176,13 @@ def test_a_subclass_that_changes_the_warmup_does_not_share_it():
         def warmup_loss(self, batch):
             return 2 * super().warmup_loss(batch)
 
-    keys = [warmup_key(resolve({"method.name": name})) for name in ("fl", "rent", "smoothed")]
-    assert keys[0] == keys[1] is not None and keys[2] is None
+    @METHODS.register("doubled")
+    class Doubled(METHODS["rent"]):
+        def risk(self, *arguments):
+            return 2 * super().risk(*arguments)
+
+    keys = [spec_of({"method.name": name}).warmup_key for name in ("fl", "rent", "smoothed", "doubled")]
+    assert keys[0] == keys[1] == keys[3] is not None and keys[2] is None
 
 
 @pytest.mark.parametrize("name", ["causalnl", "promix-causal", "dividemix", "pes", "cores-star", "rel"])

@@ -1,24 +1,23 @@
-"""Data sets, users' files, label noise, splits and batches."""
+"""Data sets, label noise, splits and batches."""
 
 from noisylab.data import large, sets  # noqa: F401  (they register the built-in sets)
 from noisylab.data.batches import Batch, Examples
-from noisylab.data.loading import load
+from noisylab.data.dataset import DATASETS, DatasetRef
 from noisylab.data.noise import NOISES, Noise
 from noisylab.data.options import DataOptions
-from noisylab.data.source import DATASETS, Origin
-from noisylab.data.splits import Splits, TrueNoise, Truth, split
+from noisylab.data.splits import Splits, TrueNoise, Truth
+from noisylab.data.store import DataStore
 
 __all__ = [
     "DATASETS",
     "NOISES",
     "Batch",
     "DataOptions",
+    "DataStore",
+    "DatasetRef",
     "Examples",
     "Noise",
-    "Origin",
     "Splits",
     "TrueNoise",
     "Truth",
-    "load",
-    "split",
 ]

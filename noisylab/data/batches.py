@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from noisylab.data.augment import distort, mask, shift_and_flip
-from noisylab.data.images import ImageFiles, pixels
+from noisylab.inputs.images import ImageFiles, pixels
 
 INFERENCE_BATCH = 500
 INFERENCE_VALUES = 10_000_000  # in a batch's inputs: 66 images of 224 pixels

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from noisylab.data.source import Dataset, fetch
+from noisylab.data.dataset import Dataset, fetch
 from noisylab.errors import InputError
 
 URL = "https://raw.githubusercontent.com/UCSC-REAL/cifar-10-100n/main/data/"
@@ -38,19 +38,19 @@ def human_labels(dataset: Dataset, which: str) -> np.ndarray:
 
 
 def _read(dataset: Dataset, which: str) -> np.ndarray:
-    path = dataset.origin.root / FILES[dataset.origin.name]
+    path = dataset.ref.root / FILES[dataset.ref.name]
 
     def download(_root: Path) -> None:
         if not path.exists():
             torch.hub.download_url_to_file(URL + path.name, str(path))
 
     if not path.exists():
-        fetch(path.name, f"the file from {URL}{path.name}", dataset.origin.root, download)
+        fetch(path.name, f"the file from {URL}{path.name}", dataset.ref.root, download)
     try:
         with torch.serialization.safe_globals(_ARRAY_PARTS):
             columns = torch.load(path, weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError):
         raise InputError(f"{path} is not a CIFAR-N label file. Delete it to download it again.") from None
     if not np.array_equal(columns["clean_label"], dataset.train_labels):
-        raise InputError(f"{path} does not belong to the {dataset.origin.name} images beside it: clean labels differ.")
-    return np.asarray(columns[COLUMNS[dataset.origin.name][which]], np.int64)
+        raise InputError(f"{path} does not belong to the {dataset.ref.name} images beside it: clean labels differ.")
+    return np.asarray(columns[COLUMNS[dataset.ref.name][which]], np.int64)

@@ -10,12 +10,31 @@ import torch
 from rich.console import Console
 from rich.progress import track
 
-from noisylab.data.images import Images, fingerprints, pixels
+from noisylab.data.dataset import Dataset, Features
+from noisylab.inputs.images import MAX_SIDE, Images, fingerprints, pixels
 from noisylab.models.hub import Encoder, weights_digest
 from noisylab.models.network import has_bfloat16
 
 COMMIT = 128  # images, the most that an interruption loses
 CPU_BATCH = 4  # so that activations stay in the processor's cache
+
+
+def features_of(dataset: Dataset, checkpoint: str) -> Features:
+    if checkpoint not in dataset.features:
+        dataset.features[checkpoint] = Features(weights_digest(checkpoint))
+    return dataset.features[checkpoint]
+
+
+def embedded(dataset: Dataset, checkpoint: str, part: str, ids: np.ndarray) -> np.ndarray:
+    """The frozen features of these examples of the part `train` or `test`. No others are computed."""
+    images, parts = getattr(dataset, f"{part}_images"), features_of(dataset, checkpoint).parts
+    if len(missing := ids[~parts[part][1][ids]] if part in parts else ids):
+        found = embed(images[missing], checkpoint, dataset.ref.image_size or MAX_SIDE, dataset.ref.root)
+        vectors, there = parts.setdefault(
+            part, (np.zeros((len(images), *found.shape[1:]), np.float32), np.zeros(len(images), bool))
+        )
+        vectors[missing], there[missing] = found, True
+    return parts[part if len(ids) else "train"][0][ids]
 
 
 def embed(images: Images, checkpoint: str, side: int, root: Path) -> np.ndarray:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from noisylab.data.images import ImageFiles
-from noisylab.data.source import DATASETS, Part, Source, numbered
+from noisylab.data.dataset import DATASETS, DatasetInfo, Part, numbered
 from noisylab.errors import InputError
 from noisylab.files import read_json
+from noisylab.inputs.images import ImageFiles
 
 CLOTHES = "T-Shirt Shirt Knitwear Chiffon Sweater Hoodie Windbreaker Jacket Downcoat Suit Shawl Dress Vest Underwear"
 
@@ -71,16 +71,16 @@ def _lines(path: Path) -> list[str]:
 
 _ON_DISK: dict = {"model": "pretrained", "scoring_model": "pretrained", "augment": "flip-crop"}
 _ON_DISK |= {"form": "files", "clean": False}
-DATASETS["food101"] = Source(
+DATASETS["food101"] = DatasetInfo(
     numbered(101),
     **_ON_DISK,
     read=_food101,
     download=_download_food101,
     files="food-101/ (unpacked from food-101.tar.gz)",
 )
-DATASETS["food101n"] = Source(
+DATASETS["food101n"] = DatasetInfo(
     numbered(101), **_ON_DISK, read=_food101n, files="Food-101N_release/ and, for its test set, food-101/"
 )
-DATASETS["clothing1m"] = Source(
+DATASETS["clothing1m"] = DatasetInfo(
     tuple(CLOTHES.split()), **_ON_DISK, read=_clothing1m, files="clothing1m/ with images/ and the label and key lists"
 )

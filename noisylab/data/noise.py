@@ -1,20 +1,21 @@
 """Label noise. Everywhere in noisylab, T[i, j] = P(observed j | clean i), and rows sum to 1."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import special
 
 from noisylab.data import cifar_n
-from noisylab.data.options import DataOptions
-from noisylab.data.source import Dataset, Source
+from noisylab.data.dataset import Dataset, DatasetInfo
 from noisylab.errors import InputError, nearest
 from noisylab.options import Options, option
 from noisylab.registry import Registry
 
 
 class Noise(Options):
-    def check(self, data: DataOptions) -> None:
+    version: ClassVar[int] = 1  # raise it when the mathematics changes: trials then get new keys
+
+    def check(self, name: str, info: DatasetInfo) -> None:
         """Refuse a data set that this noise is not defined for."""
 
     def stored_labels(self, dataset: Dataset) -> bytes:
@@ -45,11 +46,11 @@ def class_means(rows: np.ndarray, clean: np.ndarray) -> np.ndarray:
 class ClassNoise(Noise):
     """Noise that depends on the clean class alone."""
 
-    def matrix(self, source: Source) -> np.ndarray:
+    def matrix(self, info: DatasetInfo) -> np.ndarray:
         raise NotImplementedError
 
     def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        matrix = self.matrix(dataset.source)
+        matrix = self.matrix(dataset.info)
         return draw(matrix[dataset.train_labels[ids]], rng), matrix
 
 
@@ -57,11 +58,11 @@ class ClassNoise(Noise):
 class Clean(ClassNoise):
     """The labels as they are."""
 
-    def matrix(self, source: Source) -> np.ndarray:
-        return np.eye(source.classes)
+    def matrix(self, info: DatasetInfo) -> np.ndarray:
+        return np.eye(info.classes)
 
     def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        return dataset.train_labels[ids], self.matrix(dataset.source)
+        return dataset.train_labels[ids], self.matrix(dataset.info)
 
 
 @NOISES.register("symmetric")
@@ -70,9 +71,9 @@ class Symmetric(ClassNoise):
 
     rate: float = option(..., "Share of labels that change.", ge=0, le=1)
 
-    def matrix(self, source: Source) -> np.ndarray:
-        same = np.eye(source.classes)
-        return (1 - self.rate) * same + self.rate * (1 - same) / (source.classes - 1)
+    def matrix(self, info: DatasetInfo) -> np.ndarray:
+        same = np.eye(info.classes)
+        return (1 - self.rate) * same + self.rate * (1 - same) / (info.classes - 1)
 
 
 @NOISES.register("uniform")
@@ -81,8 +82,8 @@ class Uniform(ClassNoise):
 
     rate: float = option(..., "Share of labels that are redrawn.", ge=0, le=1)
 
-    def matrix(self, source: Source) -> np.ndarray:
-        return (1 - self.rate) * np.eye(source.classes) + self.rate / source.classes
+    def matrix(self, info: DatasetInfo) -> np.ndarray:
+        return (1 - self.rate) * np.eye(info.classes) + self.rate / info.classes
 
 
 @NOISES.register("asymmetric")
@@ -94,13 +95,13 @@ class Asymmetric(ClassNoise):
         "bae", "Bae et al.'s class map, or that of Patrini et al. (Fashion-MNIST: Xia et al. 2021)."
     )
 
-    def check(self, data: DataOptions) -> None:
-        if not data.source.confusions:
-            raise InputError(f"noise.kind=asymmetric has no class map for {data.name}. Use noise.kind=pairflip.")
+    def check(self, name: str, info: DatasetInfo) -> None:
+        if not info.confusions:
+            raise InputError(f"noise.kind=asymmetric has no class map for {name}. Use noise.kind=pairflip.")
 
-    def matrix(self, source: Source) -> np.ndarray:
-        matrix = np.eye(source.classes)
-        for clean, targets in (source.confusions if self.pairs == "bae" else source.original_confusions).items():
+    def matrix(self, info: DatasetInfo) -> np.ndarray:
+        matrix = np.eye(info.classes)
+        for clean, targets in (info.confusions if self.pairs == "bae" else info.original_confusions).items():
             matrix[clean, clean] = 1 - self.rate
             matrix[clean, targets] = self.rate / len(targets)
         return matrix
@@ -112,8 +113,8 @@ class PairFlip(ClassNoise):
 
     rate: float = option(..., "Share of labels that change.", ge=0, lt=0.5)
 
-    def matrix(self, source: Source) -> np.ndarray:
-        same = np.eye(source.classes)
+    def matrix(self, info: DatasetInfo) -> np.ndarray:
+        same = np.eye(info.classes)
         return (1 - self.rate) * same + self.rate * np.roll(same, 1, axis=1)
 
 
@@ -124,8 +125,8 @@ class Instance(Noise):
     rate: float = option(..., "Centre of the per-example flip probabilities.", ge=0, le=1)
     pixel_scale: float = option(255.0, "The projection sees pixels from 0 to this value.", gt=0)
 
-    def check(self, data: DataOptions) -> None:
-        if data.source.form == "files":
+    def check(self, name: str, info: DatasetInfo) -> None:
+        if info.form == "files":
             raise InputError("noise.kind=instance needs inputs that are held in memory, not image files.")
 
     def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -135,7 +136,7 @@ class Instance(Noise):
     def rows(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Each example's distribution over observed labels, [N, C]."""
         assert isinstance(dataset.train_images, np.ndarray)
-        clean, classes = dataset.train_labels[ids], dataset.source.classes
+        clean, classes = dataset.train_labels[ids], dataset.info.classes
         rows = np.eye(classes)[clean]
         if self.rate == 0:  # the truncated normal would still flip 8%
             return rows
@@ -160,15 +161,15 @@ class Human(Noise):
         ..., "The label set. CIFAR-100N has `fine` only."
     )
 
-    def check(self, data: DataOptions) -> None:
-        if (columns := cifar_n.COLUMNS.get(data.name)) is None:
-            raise InputError(f"noise.kind=human needs data.name=cifar10 or cifar100, not {data.name}.")
+    def check(self, name: str, info: DatasetInfo) -> None:
+        if (columns := cifar_n.COLUMNS.get(name)) is None:
+            raise InputError(f"noise.kind=human needs data.name=cifar10 or cifar100, not {name}.")
         if self.labels not in columns:
-            raise InputError(f"{data.name} has no noise.labels={self.labels}. {nearest('', columns)}")
+            raise InputError(f"{name} has no noise.labels={self.labels}. {nearest('', columns)}")
 
     def stored_labels(self, dataset: Dataset) -> bytes:
         return cifar_n.human_labels(dataset, self.labels).tobytes()
 
     def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         observed = cifar_n.human_labels(dataset, self.labels)[ids]
-        return observed, class_means(np.eye(dataset.source.classes)[observed], dataset.train_labels[ids])
+        return observed, class_means(np.eye(dataset.info.classes)[observed], dataset.train_labels[ids])

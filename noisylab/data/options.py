@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from noisylab.data.loading import source_of
-from noisylab.data.source import DATASETS, Origin, Source
+from noisylab.data.dataset import DATASETS, DatasetInfo, DatasetRef
 from noisylab.errors import InputError, nearest
 from noisylab.models.hub import checkpoint_name
 from noisylab.options import Options, option
@@ -26,6 +25,10 @@ class DataOptions(Options):
     test: str | None = option(None, "For your own data: a test set with right labels. It steers nothing.")
     label_column: str | None = option(None, "For a table. Default: the one named `label`, `class`, `target` or so.")
     ignore: str | None = option(None, "For a table: the columns to leave out, with commas between them.")
+    keep: str | None = option(None, "For a table: columns to use although they are named like labels; `*` is all.")
+    unlabelled: str | None = option(
+        None, "For your own data: the label that marks an example without one, or `none`. Default: -1, if it is clear."
+    )
     features: str | None = option(None, "Train on the frozen features of this pretrained model, not on pixels.")
     image_size: int | None = option(
         None,
@@ -43,7 +46,7 @@ class DataOptions(Options):
     imbalance: float = option(1.0, "Long tail: the largest class's size over the smallest's.", ge=1)
     perturbation: float = option(0.0, "Li et al.'s gamma: add gamma * U[0, 1] to training pixels, once.", ge=0, le=10)
 
-    @field_validator("name", "test", "label_column", "ignore", "features", mode="before")
+    @field_validator("name", "test", "label_column", "ignore", "keep", "unlabelled", "features", mode="before")
     @classmethod
     def _text(cls, value: Any) -> str | None:
         return None if value is None else str(value)
@@ -68,34 +71,29 @@ class DataOptions(Options):
         return name and checkpoint_name(name)
 
     @property
-    def origin(self) -> Origin:
-        return Origin(*(getattr(self, name) for name in Origin._fields))
+    def ref(self) -> DatasetRef:
+        return DatasetRef(*(getattr(self, name) for name in DatasetRef._fields))
 
-    @property
-    def source(self) -> Source:
-        return source_of(self.origin)
-
-    @property
-    def gives_vectors(self) -> bool:
-        return bool(self.features) or self.source.form == "vectors"
+    def gives_vectors(self, info: DatasetInfo) -> bool:
+        return bool(self.features) or info.form == "vectors"
 
     def identity(self) -> dict[str, Any]:
         """The key holds the content of a user's files and of a frozen model, and not where they lie."""
         places = {"name": self.name if self.name in DATASETS else "own", "features": bool(self.features)}
-        return self.model_dump(mode="json", exclude={"test"}) | places
+        return self.model_dump(mode="json", exclude={"test", "keep", "unlabelled"}) | places
 
-    def check(self) -> None:
-        form = self.source.form
-        for name in ("test", "label_column", "ignore"):
+    def check(self, info: DatasetInfo) -> None:
+        form, vectors = info.form, self.gives_vectors(info)
+        for name in ("test", "label_column", "ignore", "keep", "unlabelled"):
             if self.name in DATASETS and getattr(self, name):
                 raise InputError(f"data.{name} is for your own data, not for {self.name}.")
         if self.features and form == "vectors":
             raise InputError(f"Frozen features need images, but {self.name} is a table. Use model.name=linear or mlp.")
         if self.image_size and form != "files" and not self.features:
             raise InputError("data.image_size applies to image files and to frozen features only.")
-        if self.gives_vectors and self.augment != "none":
+        if vectors and self.augment != "none":
             raise InputError(f"data.augment={self.augment} needs pixels, but these inputs are vectors.")
-        if self.perturbation and (self.gives_vectors or form == "files"):
+        if self.perturbation and (vectors or form == "files"):
             raise InputError("data.perturbation needs images that are held in memory.")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from noisylab.data.source import DATASETS, Part, Source, numbered
+from noisylab.data.dataset import DATASETS, DatasetInfo, Part, numbered
 
 
 def _digits(_root: Path, train: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -34,12 +34,13 @@ def _torchvision(kind: str, root: Path, train: bool, download: bool = False) -> 
     return images.reshape(*images.shape[:3], -1), np.asarray(part.targets)
 
 
-def _from_torchvision(kind: str) -> dict:
-    def download(root: Path) -> None:
-        for train in (True, False):
-            _torchvision(kind, root, train, download=True)
+def _download(kind: str, root: Path) -> None:
+    for train in (True, False):
+        _torchvision(kind, root, train, download=True)
 
-    return {"read": functools.partial(_torchvision, kind), "download": download}
+
+def _from_torchvision(kind: str) -> dict:
+    return {"read": functools.partial(_torchvision, kind), "download": functools.partial(_download, kind)}
 
 
 _SIMILAR_DIGITS: dict[int, tuple[int, ...]] = {2: (7,), 3: (8,), 5: (6,), 6: (5,)}
@@ -57,16 +58,16 @@ _CIFAR100_SUPERCLASSES = [
     )
 ]  # fmt: skip
 
-DATASETS["digits"] = Source(numbered(10), "mlp", read=_digits, **_DIGIT_MAPS)
-DATASETS["digit-pairs"] = Source(numbered(100), "mlp", read=_digit_pairs)
-DATASETS["mnist"] = Source(
+DATASETS["digits"] = DatasetInfo(numbered(10), "mlp", read=_digits, **_DIGIT_MAPS)
+DATASETS["digit-pairs"] = DatasetInfo(numbered(100), "mlp", read=_digit_pairs)
+DATASETS["mnist"] = DatasetInfo(
     **_from_torchvision("MNIST"),
     class_names=numbered(10),
     model="cnn",
     **_DIGIT_MAPS,
     files="MNIST" + _IDX_FILES,
 )
-DATASETS["fashion-mnist"] = Source(
+DATASETS["fashion-mnist"] = DatasetInfo(
     **_from_torchvision("FashionMNIST"),
     class_names=("T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"),
     model="resnet18",
@@ -74,7 +75,7 @@ DATASETS["fashion-mnist"] = Source(
     original_confusions=_SIMILAR_CLOTHES | {7: (5,)},
     files="FashionMNIST" + _IDX_FILES,
 )
-DATASETS["svhn"] = Source(
+DATASETS["svhn"] = DatasetInfo(
     **_from_torchvision("SVHN"),
     class_names=numbered(10),
     model="resnet34",
@@ -83,7 +84,7 @@ DATASETS["svhn"] = Source(
     **_DIGIT_MAPS,
     files="train_32x32.mat and test_32x32.mat",
 )
-DATASETS["cifar10"] = Source(
+DATASETS["cifar10"] = DatasetInfo(
     **_from_torchvision("CIFAR10"),
     class_names=("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"),
     model="resnet34",
@@ -93,7 +94,7 @@ DATASETS["cifar10"] = Source(
     original_confusions=_SIMILAR_THINGS,
     files="cifar-10-batches-py/ (unpacked from cifar-10-python.tar.gz)",
 )
-DATASETS["cifar100"] = Source(
+DATASETS["cifar100"] = DatasetInfo(
     **_from_torchvision("CIFAR100"),
     class_names=numbered(100),
     model="resnet50",

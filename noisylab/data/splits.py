@@ -1,6 +1,5 @@
 """From a data set, a noise and a seed to a trial's splits. The seed alone decides, so trials pair up."""
 
-import functools
 import math
 from dataclasses import dataclass, replace
 
@@ -9,12 +8,12 @@ import torch
 from torch import Tensor
 
 from noisylab.data.batches import Examples
-from noisylab.data.images import ImageFiles, Images, pixels
-from noisylab.data.loading import embedded, load
+from noisylab.data.dataset import Dataset, DatasetInfo
+from noisylab.data.features import embedded
 from noisylab.data.noise import Clean, Noise
 from noisylab.data.options import DataOptions
-from noisylab.data.source import Dataset
 from noisylab.errors import InputError
+from noisylab.inputs.images import ImageFiles, Images, pixels
 from noisylab.seeding import numpy_stream
 
 DECODED_BYTES = 200_000_000  # image files that take less than this are decoded once; more are streamed
@@ -59,7 +58,7 @@ def choose_examples(dataset: Dataset, data: DataOptions, seed: int) -> tuple[np.
     """The training ids in random order, how many of the first are held out, and the test ids."""
     ids = _subset(len(dataset.train_labels), data.train_size, "data.train_size", numpy_stream(seed, "subset"))
     if data.imbalance > 1:
-        kept = long_tail(dataset.train_labels[ids], dataset.source.classes, data.imbalance)
+        kept = long_tail(dataset.train_labels[ids], dataset.info.classes, data.imbalance)
         ids = numpy_stream(seed, "tail").permutation(ids[kept])
     held_out = int(np.ceil(round(data.val_fraction * len(ids), 6)))
     if len(ids) - held_out < 2:
@@ -71,18 +70,12 @@ def choose_examples(dataset: Dataset, data: DataOptions, seed: int) -> tuple[np.
     return ids, held_out, test_ids
 
 
-def knows_truth(data: DataOptions, noise: Noise) -> bool:
+def knows_truth(info: DatasetInfo, noise: Noise) -> bool:
     """Whoever adds noise to labels takes them to be right."""
-    return data.source.clean or not isinstance(noise, Clean)
+    return info.clean or not isinstance(noise, Clean)
 
 
-def split(data: DataOptions, noise: Noise, seed: int) -> Splits:
-    return _split(data, noise, seed, load(data.origin).digest)
-
-
-@functools.lru_cache(maxsize=5)  # a worker cycles through a study's seeds
-def _split(data: DataOptions, noise: Noise, seed: int, _content: str) -> Splits:
-    dataset = load(data.origin)
+def split(dataset: Dataset, data: DataOptions, noise: Noise, seed: int) -> Splits:
     ids, held_out, test_ids = choose_examples(dataset, data, seed)
     observed, matrix = noise.corrupt(dataset, ids, numpy_stream(seed, "noise"))
     labels, clean = torch.from_numpy(observed), torch.from_numpy(dataset.train_labels[ids])
@@ -93,10 +86,11 @@ def _split(data: DataOptions, noise: Noise, seed: int, _content: str) -> Splits:
         held = haze.mul_(255 * data.perturbation).add_(held).half()  # type: ignore[arg-type]
 
     margin = images.margin if isinstance(images, ImageFiles) else 0
-    everything = Examples(held, labels, *_scale(held[held_out:], data), margin=margin)
+    scale = _scale(held[held_out:], data.standardize, data.gives_vectors(dataset.info))
+    everything = Examples(held, labels, *scale, margin=margin)
     test = replace(everything, images=in_memory(test_images), labels=torch.from_numpy(dataset.test_labels[test_ids]))
     truth = Truth(test, None, None)
-    if knows_truth(data, noise):
+    if knows_truth(dataset.info, noise):
         rate = (labels != clean)[held_out:].float().mean().item()
         truth = Truth(test, clean[held_out:], TrueNoise(torch.tensor(matrix).float(), rate))
     return Splits(replace(everything[held_out:], augment=data.augment or "none"), everything[:held_out], truth)
@@ -113,12 +107,12 @@ def in_memory(images: Images) -> Tensor | ImageFiles:
     return torch.from_numpy(pixels(images))
 
 
-def _scale(images: Tensor | ImageFiles, data: DataOptions) -> tuple[Tensor, Tensor]:
+def _scale(images: Tensor | ImageFiles, standardize: bool, are_vectors: bool) -> tuple[Tensor, Tensor]:
     """The mean and spread of each channel."""
     channels = images.shape[-1]
-    if not data.standardize:
-        return torch.zeros(channels), torch.full((channels,), 1.0 if data.gives_vectors else 255.0)
-    if data.gives_vectors:
+    if not standardize:
+        return torch.zeros(channels), torch.full((channels,), 1.0 if are_vectors else 255.0)
+    if are_vectors:
         assert isinstance(images, Tensor)
         vectors = images.flatten(1)
         std, mean = torch.std_mean(vectors, dim=0, correction=0)

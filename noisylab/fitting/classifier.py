@@ -10,10 +10,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from noisylab.data.own.names import codes_of
-from noisylab.data.own.saving import LABEL, label_texts, save_data
 from noisylab.errors import InputError
 from noisylab.fitting.pipeline import fit
+from noisylab.inputs.names import codes_of
+from noisylab.inputs.saving import LABEL, label_texts, save_data
+from noisylab.isolation import isolated
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -35,17 +36,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
             path, out = _path_of(X, y, scratch), self.out or Path(scratch, "fit")
             found = fit(path, out, column, self.time_budget, self.settings or {}, track=bool(self.out))
         self.model_, self.noise_rate_ = found.model, found.noise_rate
-        self.classes_ = _as_given(found.model.classes, y)
-        self.transition_matrix_ = pd.DataFrame(found.matrix.to_numpy(), self.classes_, self.classes_)
-        given = dict(zip(found.model.classes, self.classes_, strict=True))
+        classes = _as_given(found.model.classes, y)
+        self._order = classes.argsort()  # scikit-learn's, in which `Dog` comes before `cat`
+        self.classes_ = classes[self._order]
+        matrix = found.matrix.iloc[self._order, self._order].to_numpy()
+        self.transition_matrix_ = pd.DataFrame(matrix, self.classes_, self.classes_)
+        given = dict(zip(found.model.classes, classes, strict=True))
         labels = {name: found.issues[name].astype(object).map(given) for name in ("given_label", "suggested_label")}
         self.label_issues_ = found.issues.assign(**labels)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        with tempfile.TemporaryDirectory(prefix="noisylab-") as scratch:
-            return self.model_.predict(_path_of(X, None, scratch))[1].double().numpy()
+        with isolated(), tempfile.TemporaryDirectory(prefix="noisylab-") as scratch:
+            return self.model_.predict(_path_of(X, None, scratch))[1].double().numpy()[:, self._order]
 
     def predict(self, X: Any) -> np.ndarray:
         predicted = self.predict_proba(X).argmax(axis=1)

@@ -6,20 +6,20 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from noisylab.config.trial_config import TrialConfig
 from noisylab.data import Examples
 from noisylab.fitting.posterior import Posterior, posterior
 from noisylab.fitting.search import Pick
-from noisylab.training.config import TrialConfig
 from noisylab.training.evaluation import predict
 from noisylab.training.loop import Trainer
 
 
 def cross_validate(pick: Pick, train: Examples) -> Posterior:
-    folds, data = _folds(pick.config, train), pick.config.data
-    log_p = torch.empty(len(train), data.source.classes)
+    folds = _folds(pick.config, train)
+    log_p = torch.empty(len(train), pick.config.dataset.classes)
     for fold in folds.unique():
         log_p[folds == fold] = _predict_part(pick.config, pick.epochs, train, folds == fold)
-    return posterior(log_p, train.labels, folds, _vectors(train) if data.gives_vectors else None)
+    return posterior(log_p, train.labels, folds, _vectors(train) if pick.config.gives_vectors else None)
 
 
 def best_on_corrected(rivals: Sequence[Pick], train: Examples, found: Posterior) -> Pick:
@@ -34,7 +34,7 @@ def best_on_corrected(rivals: Sequence[Pick], train: Examples, found: Posterior)
 
 
 def _folds(config: TrialConfig, train: Examples) -> Tensor:
-    count = 5 if config.data.gives_vectors and len(train) <= 100_000 else 3
+    count = 5 if config.gives_vectors and len(train) <= 100_000 else 3
     return train.labels.argsort(stable=True).argsort() % count  # each class is dealt out evenly
 
 

@@ -3,7 +3,6 @@
 import functools
 import io
 import logging
-import pickle
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,24 +12,25 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from noisylab.config.trial_config import CHOSEN, Component
 from noisylab.data import Examples
 from noisylab.data.features import embed
-from noisylab.data.images import MAX_SIDE, ImageFiles, Images, pixels
 from noisylab.data.options import default_root
-from noisylab.data.own import Layout
-from noisylab.data.own.collection import Wanted
-from noisylab.data.own.notes import Notes
 from noisylab.data.splits import in_memory
+from noisylab.data.user_data import Layout
 from noisylab.errors import InputError
-from noisylab.files import atomic, write_json
+from noisylab.files import write_bytes, write_json
+from noisylab.inputs.collection import ReadOptions
+from noisylab.inputs.images import MAX_SIDE, ImageFiles, Images, pixels
+from noisylab.inputs.notes import Notes
 from noisylab.methods import Method
-from noisylab.models import Arithmetic
+from noisylab.models import ComputeSpec
 from noisylab.models.hub import Encoder, weights_digest
 from noisylab.seeding import seeded
+from noisylab.storage import tensors
 from noisylab.task import Task
-from noisylab.training import storage
-from noisylab.training.config import CHOSEN, Component
 from noisylab.training.hardware import choose_device
+from noisylab.user_code import importable, modules_of
 
 FORMAT = 1
 logger = logging.getLogger(__name__)
@@ -50,27 +50,26 @@ class Model:
 
     def save(self, folder: Path) -> None:
         stored = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        storage.save(folder / "model.pt", stored | {"format": FORMAT, "layout": self.layout.stored()})
-        inputs = {"columns": self.layout.stored()["columns"]} if self.layout.columns else {}
-        write_json(folder / "model.json", {"classes": self.classes, "input": self._plain_shape} | inputs)
+        tensors.save(folder / "model.pt", stored | {"format": FORMAT, "layout": self.layout.model_dump()})
+        inputs = {"columns": self.layout.model_dump()["columns"]} if self.layout.columns else {}
+        write_json(folder / "model.json", {"classes": self.classes, "input": self._standalone_shape} | inputs)
         self._export(folder / "model.pt2")
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
-        try:
-            stored = torch.load(folder / "model.pt", map_location="cpu", weights_only=True)
-            version = stored.pop("format")
-        except (OSError, RuntimeError, EOFError, KeyError, pickle.UnpicklingError):
-            raise InputError(f"{folder} has no readable model.pt. Give the folder that `noisylab fit` wrote.") from None
-        if version != FORMAT:
+        stored = tensors.load(folder / "model.pt")
+        if not isinstance(stored, dict) or "format" not in stored:
+            raise InputError(f"{folder} has no readable model.pt. Give the folder that `noisylab fit` wrote.")
+        if (version := stored.pop("format")) != FORMAT:
             raise InputError(f"{folder} has a model of format {version}, but this noisylab reads format {FORMAT}.")
-        return cls(**stored | {"layout": Layout.restore(stored["layout"])})
+        return cls(layout=Layout.model_validate(stored.pop("layout")), **stored)
 
     def predict(self, path: Path) -> tuple[pd.Series, Tensor]:
         """The ids of the examples in a user's file or folder, and their probabilities [N, C]."""
-        wanted = Wanted(self.settings["data.label_column"], self.settings["data.ignore"], labels=False)
-        found, inputs = self.layout.read(path, wanted, Notes())
-        return found.ids, self.probabilities(inputs)
+        options = ReadOptions(self.settings["data.label_column"], self.settings["data.ignore"], labels=False)
+        found, inputs = self.layout.read(path, options, Notes())
+        with importable(modules_of([type(self.method)])):
+            return found.ids, self.probabilities(inputs)
 
     @torch.no_grad()
     def probabilities(self, inputs: Images) -> Tensor:
@@ -92,7 +91,7 @@ class Model:
         parts = {s: Component.of(s, settings[r.key], settings) for s, r in CHOSEN.items() if r.key in settings}
         lengths = (settings[f"train.{name}"] for name in ("warmup", "epochs", "batch_size"))
         labels = torch.zeros(self.examples, dtype=torch.long)
-        task = Task(len(self.classes), self.shape, labels, *lengths, parts["model"].options, Arithmetic())  # type: ignore[call-arg]
+        task = Task(len(self.classes), self.shape, labels, *lengths, parts["model"].options, ComputeSpec())  # type: ignore[call-arg]
         with seeded(labels.device, "replaced weights"):
             method = parts["method"].build(task, parts.get("transition"))
         method.load_state_dict(self.state)
@@ -103,7 +102,7 @@ class Model:
         return self.settings["data.image_size"] or MAX_SIDE
 
     @property
-    def _plain_shape(self) -> tuple[int, ...]:
+    def _standalone_shape(self) -> tuple[int, ...]:
         if self.settings["data.features"]:
             return 3, self._side, self._side
         return self.shape[:1] if self.layout.columns else self.shape
@@ -113,23 +112,24 @@ class Model:
         checkpoint = self.settings["data.features"]
         encoder = Encoder(checkpoint, self._side) if checkpoint else None
         scale = 1 if checkpoint or self.layout.columns else 255
-        plain = Plain(encoder, replace(self).method, self.mean / scale, self.std / scale).eval().requires_grad_(False)
+        standalone = (
+            Standalone(encoder, replace(self).method, self.mean / scale, self.std / scale).eval().requires_grad_(False)
+        )
         content = io.BytesIO()
         try:
             with warnings.catch_warnings(action="ignore"):
-                example = (torch.rand(2, *self._plain_shape, generator=torch.Generator()),)
+                example = (torch.rand(2, *self._standalone_shape, generator=torch.Generator()),)
                 torch.export.save(
-                    torch.export.export(plain, example, dynamic_shapes=[{0: torch.export.Dim.AUTO}]), content
+                    torch.export.export(standalone, example, dynamic_shapes=[{0: torch.export.Dim.AUTO}]), content
                 )
         except Exception as error:  # a user's own method may do what a graph cannot; model.pt still holds it
             logger.warning("%s was not written: %s", path, str(error).strip().splitlines()[0])
             path.unlink(missing_ok=True)
             return
-        with atomic(path) as file:
-            file.write(content.getbuffer())
+        write_bytes(path, content.getvalue())
 
 
-class Plain(nn.Module):
+class Standalone(nn.Module):
     """From images [B, channels, H, W] in [0, 1], or features [B, D], to logits."""
 
     mean: Tensor

@@ -10,12 +10,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from noisylab.data.images import pixels
-from noisylab.data.own import Own
+from noisylab.data.user_data import UserDataset
 from noisylab.files import write_text
+from noisylab.inputs.images import pixels
 from noisylab.reports.canvas import STYLE
-from noisylab.reports.findings import Findings
 from noisylab.reports.page import TEMPLATES
+from noisylab.reports.study_results import StudyResults
 from noisylab.reports.tables import results_table
 
 if TYPE_CHECKING:
@@ -26,18 +26,20 @@ THUMBNAIL = 128
 MAX_SHOWN_CLASSES = 30  # of T; beyond that, the table of confusions says more
 
 
-def write_page(fit: "Fit", own: Own, findings: Findings) -> None:
+def write_page(fit: "Fit", user_data: UserDataset, study: StudyResults) -> None:
     flagged = fit.issues[fit.issues.is_issue]
     suspects = flagged.head(GALLERY)
     confusions = flagged.value_counts(["given_label", "suggested_label"]).head(15).reset_index(name="examples")
-    methods = results_table(findings).drop(columns=["condition", "last epoch", "last 10 epochs"], errors="ignore")
+    methods = results_table(study).drop(columns=["condition", "last epoch", "last 10 epochs"], errors="ignore")
     page = TEMPLATES.get_template("fit.html").render(
-        title=f"Labels of {own.dataset.origin.name.rpartition('/')[2]}",
+        title=f"Labels of {user_data.dataset.ref.name.rpartition('/')[2]}",
         fit=fit,
         flagged=len(flagged),
-        notes=own.notes,
+        notes=user_data.notes,
         suspects=suspects.drop(columns="is_issue").round({"score": 3}),
-        pictures=[] if own.layout.columns else list(map(_encoded, _thumbnails(own, suspects["row"].to_numpy()))),
+        pictures=[]
+        if user_data.layout.columns
+        else list(map(_encoded, _thumbnails(user_data, suspects["row"].to_numpy()))),
         confusions=confusions.rename(columns=lambda name: name.replace("_", " ")),
         matrix=_heat_map(fit.matrix) if len(fit.matrix) <= MAX_SHOWN_CLASSES else "",
         methods=methods.rename(columns={"selected epoch": "test accuracy"}),
@@ -45,8 +47,8 @@ def write_page(fit: "Fit", own: Own, findings: Findings) -> None:
     write_text(fit.folder / "report.html", page)
 
 
-def _thumbnails(own: Own, rows: np.ndarray) -> np.ndarray:
-    return pixels(own.inputs[rows], (THUMBNAIL, THUMBNAIL, 3))
+def _thumbnails(user_data: UserDataset, rows: np.ndarray) -> np.ndarray:
+    return pixels(user_data.inputs[rows], (THUMBNAIL, THUMBNAIL, 3))
 
 
 def _encoded(picture: np.ndarray) -> str:

@@ -12,8 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from noisylab.transition.base import normalize_rows, one_hot
-from noisylab.transition.hoc import neighbours
+from noisylab.tensor_math import neighbours, one_hot
+from noisylab.transition.base import normalize_rows
 
 NEIGHBOURS = 10
 PAIRS = 2e9  # distances to compute; a set with more votes within random parts of it

@@ -8,22 +8,29 @@ import pandas as pd
 from noisylab.errors import InputError
 from noisylab.files import write_text
 from noisylab.fitting.model import Model
+from noisylab.isolation import isolated
 from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
 
 COLUMNS = ["row", "id", "predicted_label", "confidence"]
 
 
+@isolated()
 def predict(
     folder: str | Path, data: str | Path, out: str | Path | None = None, plugins: Sequence[Path] = ()
 ) -> pd.DataFrame:
     """Apply a fit's model to the data at a path. Returns a row per example, which it also writes to `out`."""
+    source = Path(data).expanduser().absolute()
     target = Path(out).expanduser() if out else None
-    if target and target.exists() and (target.is_dir() or not _holds_predictions(target)):
+    if (
+        target
+        and target.exists()
+        and (target.is_dir() or target.resolve() == source.resolve() or not _holds_predictions(target))
+    ):
         raise InputError(f"{target} exists, and does not hold predictions. Choose another --out.")
     load_plugins(plugins)
     model = Model.load(Path(folder).expanduser())
-    ids, p = model.predict(Path(data).expanduser().absolute())
+    ids, p = model.predict(source)
     confidence, predicted = p.double().max(dim=1)
     labels = pd.array(model.classes, "string[pyarrow]")[predicted.numpy()]
     columns = range(len(ids)), ids.array, labels, confidence.numpy().round(6)
@@ -35,4 +42,5 @@ def predict(
 
 def _holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.readline(200).strip() in (b"", ",".join(COLUMNS).encode())
+        first = file.readline(200)
+    return not first or first.strip() == ",".join(COLUMNS).encode()

@@ -12,7 +12,7 @@ from noisylab import options
 from noisylab.data import Batch
 from noisylab.models import Network
 from noisylab.registry import Registry
-from noisylab.task import Loop, Optimizer, Task
+from noisylab.task import Loop, OptimizerSpec, Task
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Method(nn.Module):
         def needs_warmup(self) -> bool:
             return False
 
+    version: ClassVar[int] = 1  # raise it when the mathematics changes: trials then get new keys
     warmup: ClassVar[int] = 10  # epochs in a full-length run
     # The settings of the method's own paper, where they differ from the defaults, and its changes for CIFAR-100.
     # The `train.*` ones among them apply under `recipe=own` only.
@@ -87,7 +88,7 @@ class Method(nn.Module):
         """For how many epochs after the warm-up the learning rate waits before its schedule begins."""
         return 0
 
-    def optimizers(self) -> list[Optimizer]:
+    def optimizers(self) -> list[OptimizerSpec]:
         """Parameters that the `train.*` optimizer should leave to one of their own."""
         return []
 

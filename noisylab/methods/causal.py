@@ -13,7 +13,7 @@ from noisylab.methods.coteaching import CoTeaching
 from noisylab.models.encoders import Conditioned, encoder
 from noisylab.options import Range, option
 from noisylab.task import Loop, Task
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 READOUT_DRAWS = 64
 
@@ -26,8 +26,8 @@ class Branch(nn.Module):
         self.separation = nn.Conv2d(task.shape[0], task.shape[0], 1)
         nn.init.dirac_(self.separation.weight)
         nn.init.zeros_(self.separation.get_parameter("bias"))
-        self.transition = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.arithmetic)
-        self.policy = encoder(task.backbone, task.shape, task.classes, task.arithmetic) if policy else None
+        self.transition = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.compute)
+        self.policy = encoder(task.backbone, task.shape, task.classes, task.compute) if policy else None
 
 
 def weight_option(term: str, default: float = 0.1) -> Any:

@@ -26,9 +26,9 @@ class Generative(nn.Module):
 
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.encoder = Conditioned(task.backbone, task.shape, task.classes, 2 * LATENT, task.arithmetic)
-        self.decoder = Decoder(task.backbone, task.shape, LATENT + task.classes, task.arithmetic)
-        self.labeller = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.arithmetic)
+        self.encoder = Conditioned(task.backbone, task.shape, task.classes, 2 * LATENT, task.compute)
+        self.decoder = Decoder(task.backbone, task.shape, LATENT + task.classes, task.compute)
+        self.labeller = Conditioned(task.backbone, task.shape, task.classes, task.classes, task.compute)
 
     def forward(self, batch: Batch, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The losses of the image, of the observed label and of the latent code."""

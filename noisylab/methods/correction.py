@@ -8,7 +8,8 @@ from torch import Tensor
 from noisylab.methods.base import METHODS
 from noisylab.methods.utilization import Utilization
 from noisylab.methods.variance import risk, vrnl_option
-from noisylab.transition.base import log_observed, one_hot
+from noisylab.tensor_math import one_hot
+from noisylab.transition.base import log_observed
 
 RIDGE = 1e-7  # far below any usable singular value squared, and above float32's rounding of T
 

@@ -14,7 +14,7 @@ from noisylab.methods.mixing import mean_prediction, mixmatch
 from noisylab.methods.terms import entropy, imbalance, sharpen
 from noisylab.options import Range, option
 from noisylab.task import Loop, Task
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 
 def clean_probability(losses: Tensor) -> Tensor:

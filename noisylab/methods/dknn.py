@@ -8,7 +8,7 @@ from torch import Tensor
 from noisylab.methods.base import METHODS
 from noisylab.methods.filters import Filtered
 from noisylab.options import Range, option
-from noisylab.transition.hoc import neighbours
+from noisylab.tensor_math import neighbours
 
 ELECTORATE = 50_000  # a larger set votes in parts of this size, so that time stays linear
 

@@ -22,7 +22,9 @@ class EarlyStop(Method):
     class Options(Method.Options):
         # Its own, so that it also runs under a protocol with no validation split, and does not bias one.
         held_out: float = option(0.1, "Share of the training set that picks the epoch.", gt=0, le=0.5)
-        patience: int = option(5, "Stop after this many epochs without a gain.", ge=1, search=Range(low=1, high=20))
+        patience: int = option(
+            5, "Stop after this many epochs without a gain.", ge=1, le=100_000, search=Range(low=1, high=20)
+        )
 
     capturable, warmup = True, 0
     best: Tensor

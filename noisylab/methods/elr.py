@@ -15,7 +15,7 @@ from noisylab.methods.mixing import mixup
 from noisylab.models.average import move_toward
 from noisylab.options import Range, option
 from noisylab.task import Loop, Task
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 MANY_CLASSES = {"method.momentum": 0.9, "method.weight": 7}
 

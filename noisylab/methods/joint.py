@@ -11,7 +11,7 @@ from noisylab.methods.recent import RecentPredictions
 from noisylab.methods.terms import entropy, imbalance
 from noisylab.options import Range, option
 from noisylab.task import Loop, Task
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 PAPER_EPOCHS = 200 + 120
 

@@ -7,7 +7,7 @@ from noisylab.data import Batch
 from noisylab.methods.base import METHODS, SingleNetwork, sgd
 from noisylab.methods.mixing import mixup
 from noisylab.options import Range, option
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 
 @METHODS.register("mixup")

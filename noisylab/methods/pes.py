@@ -13,7 +13,7 @@ from noisylab.methods.dividemix import unlabelled_weight
 from noisylab.methods.mixing import mean_prediction, mixmatch
 from noisylab.options import option
 from noisylab.task import Loop, Task
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 
 @METHODS.register("pes")
@@ -22,7 +22,7 @@ class ProgressiveEarlyStopping(SingleNetwork):
 
     class Options(SingleNetwork.Options):
         unlabelled: float = unlabelled_weight(5.0)
-        head_epochs: int = option(5, "For the new head alone.", ge=1)
+        head_epochs: int = option(5, "For the new head alone.", ge=1, le=100_000)
 
         @property
         def needs_warmup(self) -> bool:

@@ -16,7 +16,7 @@ from noisylab.methods.mixing import fmix, mixup
 from noisylab.methods.terms import sharpen
 from noisylab.options import Range, option
 from noisylab.task import Loop, Task
-from noisylab.transition.base import one_hot
+from noisylab.tensor_math import one_hot
 
 RELIABLE, UNRELIABLE = 0, 1
 

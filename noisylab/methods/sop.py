@@ -10,8 +10,8 @@ from noisylab.data import Batch
 from noisylab.methods.base import METHODS, SingleNetwork, sgd
 from noisylab.methods.terms import divergence, imbalance
 from noisylab.options import Range, option
-from noisylab.task import Optimizer, Task
-from noisylab.transition.base import one_hot
+from noisylab.task import OptimizerSpec, Task
+from noisylab.tensor_math import one_hot
 
 FLOOR = 1e-4
 PAPER_EPOCHS = 300
@@ -40,11 +40,11 @@ class SparseNoise(SingleNetwork):
         for table in (self.u, self.v):
             nn.init.normal_(table.weight, std=1e-8)
 
-    def optimizers(self) -> list[Optimizer]:
+    def optimizers(self) -> list[OptimizerSpec]:
         # They start at 1e-8 and move once per epoch, so a short run needs the same distance in fewer steps.
         scale = max(1, PAPER_EPOCHS / self.task.epochs)
         rates = {self.u: self.options.u_lr, self.v: self.options.v_lr}
-        return [Optimizer(table.parameters(), "sgd", scale * lr, momentum=0) for table, lr in rates.items()]
+        return [OptimizerSpec(table.parameters(), "sgd", scale * lr, momentum=0) for table, lr in rates.items()]
 
     def loss(self, batch: Batch) -> Tensor:
         log_p, strong = self(torch.cat([batch.x, batch.strong()])).log_softmax(dim=1).chunk(2)

@@ -2,12 +2,13 @@
 
 from typing import Any, ClassVar
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from noisylab.data import Batch
 from noisylab.methods.base import Phase, SingleNetwork
-from noisylab.task import Loop, Optimizer, Task
+from noisylab.task import Loop, OptimizerSpec, Task
 from noisylab.transition import Transition
 from noisylab.transition.base import log_observed
 
@@ -21,6 +22,13 @@ class Utilization(SingleNetwork):
     def __init__(self, options: Any, task: Task, estimator: type[Transition], estimator_options: Any) -> None:
         super().__init__(options, task)
         self.transition = estimator(estimator_options, task)
+        self._computed: tuple[Tensor, Tensor] | None = None  # inputs and logits, within `learning_loss`
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self._computed and self._computed[0] is x and self.training and torch.is_grad_enabled():
+            logits, self._computed = self._computed[1], None
+            return logits
+        return super().forward(x)
 
     def risk(self, log_p: Tensor, labels: Tensor, matrix: Tensor) -> Tensor:
         """The batch's loss, from log-probabilities [B, C], observed labels [B] and T [1 or B, C, C]."""
@@ -44,12 +52,20 @@ class Utilization(SingleNetwork):
     def loss(self, batch: Batch) -> Tensor:
         return self.risk(self(batch.x).log_softmax(dim=1), batch.y, self.transition(batch).detach())
 
-    def learning_loss(self, batch: Batch) -> Tensor:
-        log_p, matrix = self(batch.x).log_softmax(dim=1), self.transition(batch)
-        own = self.transition.objective(batch, log_p if self.regularized else log_p.detach(), matrix)
-        return self.risk(log_p, batch.y, matrix.detach()) + own
+    def learning_loss(self, batch: Batch, *others: Batch) -> Tensor:
+        """`loss`, which a subclass may have replaced, plus T's objective. Both use one forward pass."""
+        logits = self(batch.x)
+        log_p = logits.log_softmax(dim=1)
+        objective = self.transition.objective(
+            batch, log_p if self.regularized else log_p.detach(), self.transition(batch)
+        )
+        self._computed = batch.x, logits
+        try:
+            return self.loss(batch, *others) + objective
+        finally:
+            self._computed = None
 
-    def optimizers(self) -> list[Optimizer]:
+    def optimizers(self) -> list[OptimizerSpec]:
         return self.transition.optimizers()
 
     def transition_matrix(self, batch: Batch) -> Tensor:

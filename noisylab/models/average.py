@@ -28,6 +28,10 @@ class Average:
             self.steps += 1
             move_toward(self.tensors, self.current, 1 - 1 / min(self.steps, self.span))
 
+    def restart(self) -> None:
+        """Forget all weights so far, from the next step on."""
+        self.steps = 0
+
     @torch.no_grad()
     def restore(self, tensors: Sequence[Tensor], steps: int) -> None:
         """Without tensors, the module's own are the average: that is how a finished trial is stored."""

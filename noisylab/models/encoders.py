@@ -6,32 +6,32 @@ import math
 import torch
 from torch import Tensor, nn
 
-from noisylab.models.network import Arithmetic, Backbone, Network, run_in
+from noisylab.models.network import Backbone, ComputeSpec, Network, run_in
 from noisylab.models.small import MLP
 
 
-def encoder(backbone: Backbone, shape: tuple[int, ...], outputs: int, arithmetic: Arithmetic) -> Network:
+def encoder(backbone: Backbone, shape: tuple[int, ...], outputs: int, compute: ComputeSpec) -> Network:
     """A stack of stride-2 convolutions, or a small MLP beside a backbone that sees its input as a vector."""
     if not backbone.convolutional:
-        return MLP(width=128).build(shape, outputs, arithmetic)
+        return MLP(width=128).build(shape, outputs, compute)
     widths = [32, 64, 128, 256, 512][: 5 if shape[1] > 64 else 4]
     layers: list[nn.Module] = []
     for inputs, width in itertools.pairwise([shape[0], *widths]):
         layers += [nn.Conv2d(inputs, width, 3, 2, 1, bias=False), nn.BatchNorm2d(width), nn.LeakyReLU(inplace=True)]
     body = nn.Sequential(*layers, nn.Flatten()).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     places = math.prod(math.ceil(side / 2 ** len(widths)) for side in shape[1:])
-    return Network(body, widths[-1] * places, outputs, arithmetic.dtype)
+    return Network(body, widths[-1] * places, outputs, compute.dtype)
 
 
 class Decoder(nn.Module):
     """From a vector to an input of this shape: transposed convolutions, or a small MLP."""
 
-    def __init__(self, backbone: Backbone, shape: tuple[int, ...], length: int, arithmetic: Arithmetic) -> None:
+    def __init__(self, backbone: Backbone, shape: tuple[int, ...], length: int, compute: ComputeSpec) -> None:
         super().__init__()
-        self.shape, self.dtype = shape, arithmetic.dtype
+        self.shape, self.dtype = shape, compute.dtype
         if not backbone.convolutional:
             self.layers = nn.Sequential(
-                MLP(width=128).build((length,), math.prod(shape), arithmetic), nn.Unflatten(1, shape)
+                MLP(width=128).build((length,), math.prod(shape), compute), nn.Unflatten(1, shape)
             )
             return
         start = (256, math.ceil(shape[1] / 16), math.ceil(shape[2] / 16))
@@ -50,12 +50,12 @@ class Conditioned(nn.Module):
     """An encoder of an image and a vector, which enters as one more channel."""
 
     def __init__(
-        self, backbone: Backbone, shape: tuple[int, ...], length: int, outputs: int, arithmetic: Arithmetic
+        self, backbone: Backbone, shape: tuple[int, ...], length: int, outputs: int, compute: ComputeSpec
     ) -> None:
         super().__init__()
         extra = (1, *shape[1:]) if math.prod(shape[1:]) > 1 else (length, 1, 1)  # a table's rows have one pixel
         self.channel = nn.Sequential(nn.Linear(length, math.prod(extra)), nn.Unflatten(1, extra))
-        self.encoder = encoder(backbone, (shape[0] + extra[0], *shape[1:]), outputs, arithmetic)
+        self.encoder = encoder(backbone, (shape[0] + extra[0], *shape[1:]), outputs, compute)
 
     def forward(self, image: Tensor, vector: Tensor) -> Tensor:
         joined = torch.cat([image, self.channel(vector)], dim=1)

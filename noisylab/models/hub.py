@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from noisylab.errors import InputError
 from noisylab.files import read_json
+from noisylab.isolation import log_level
 
 DEFAULT_CHECKPOINT = "facebook/dinov2-small"
 FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]  # no code and no pickles
@@ -23,7 +25,6 @@ def checkpoint_name(name: str) -> str:
     return str(folder.absolute()) if folder.is_dir() else name
 
 
-@functools.cache
 def folder_of(checkpoint: str) -> Path:
     """Downloads a hub model once. After that the hub is not asked again, so the weights never change."""
     if Path(checkpoint).is_dir():
@@ -44,13 +45,13 @@ def folder_of(checkpoint: str) -> Path:
 
 def weights_digest(checkpoint: str) -> str:
     files = sorted(file for pattern in FILES for file in folder_of(checkpoint).glob(pattern))
-    return _digest(tuple((file, file.stat().st_mtime_ns) for file in files))
+    return _digest(tuple((file, file.stat().st_mtime_ns, file.stat().st_ctime_ns) for file in files))
 
 
 @functools.cache
-def _digest(files: tuple[tuple[Path, int], ...]) -> str:
+def _digest(files: tuple[tuple[Path, int, int], ...]) -> str:
     digest = hashlib.sha256()
-    for file, _ in files:
+    for file, *_ in files:
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()[:16]
@@ -65,14 +66,8 @@ class Encoder(nn.Module):
     def __init__(self, checkpoint: str, side: int) -> None:
         super().__init__()
         folder, self.side = folder_of(checkpoint), side
-        from transformers import AutoModel, logging
-
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         try:
-            self.model, loading = AutoModel.from_pretrained(
-                folder, use_safetensors=True, trust_remote_code=False, use_kernels=False, output_loading_info=True
-            )
+            self.model, loading = _load(folder)
             # A classifier's checkpoint has no weights for the pooler, which would then be random.
             self.pooled = not any("pooler" in name for name in loading["missing_keys"])
             for name, values in zip(("mean", "std"), _normalization(folder), strict=True):
@@ -89,6 +84,23 @@ class Encoder(nn.Module):
         output = self.model(pixel_values=(x - self.mean) / self.std)
         pooled = getattr(output, "pooler_output", None) if self.pooled else None
         return output.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
+
+
+def _load(folder: Path) -> tuple[Any, dict[str, Any]]:
+    from transformers import AutoModel, logging
+
+    with log_level("transformers", logging.ERROR), ExitStack() as stack:
+        if logging.is_progress_bar_enabled():
+            logging.disable_progress_bar()
+            stack.callback(logging.enable_progress_bar)
+        return AutoModel.from_pretrained(
+            folder,
+            dtype=torch.float32,  # in a checkpoint's own half precision, small steps would round away
+            use_safetensors=True,
+            trust_remote_code=False,
+            use_kernels=False,
+            output_loading_info=True,
+        )
 
 
 def _normalization(folder: Path) -> tuple[list[float], list[float]]:

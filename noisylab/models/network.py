@@ -9,7 +9,7 @@ from noisylab.options import Options
 from noisylab.registry import Registry
 
 
-class Arithmetic(NamedTuple):
+class ComputeSpec(NamedTuple):
     """Where and in what precision a network will run. It changes the speed, never the parameters."""
 
     device: str = "cpu"
@@ -44,16 +44,17 @@ class Network(nn.Module):
 
 
 class Backbone(Options):
+    version: ClassVar[int] = 1  # raise it when the mathematics changes: trials then get new keys
     convolutional: ClassVar[bool] = True
     slow_start: ClassVar[int] = 20  # steps for which even a healthy run may stay at chance
     defaults: ClassVar[dict[str, Any]] = {}  # for keys of other sections
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         """A module from inputs of this shape to feature vectors, and the vectors' length."""
         raise NotImplementedError
 
-    def build(self, shape: tuple[int, ...], outputs: int, arithmetic: Arithmetic) -> Network:
-        return Network(*self.body(shape, arithmetic), outputs, arithmetic.dtype)
+    def build(self, shape: tuple[int, ...], outputs: int, compute: ComputeSpec) -> Network:
+        return Network(*self.body(shape, compute), outputs, compute.dtype)
 
 
 MODELS: Registry[type[Backbone]] = Registry("model.name")

@@ -6,7 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from noisylab.models.network import MODELS, Arithmetic, Backbone
+from noisylab.models.network import MODELS, Backbone, ComputeSpec
 
 
 class Block(nn.Module):
@@ -33,7 +33,7 @@ class PreActResNet18(Backbone):
 
     slow_start: ClassVar[int] = 300
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         stem = nn.Conv2d(shape[0], 64, 3, padding=1, bias=False), nn.BatchNorm2d(64), nn.ReLU(inplace=True)
         blocks = itertools.starmap(Block, itertools.pairwise([64, 64, 64, 128, 128, 256, 256, 512, 512]))
         body = nn.Sequential(*stem, *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten())

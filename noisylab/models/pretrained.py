@@ -7,7 +7,7 @@ from pydantic import field_validator
 from torch import Tensor, nn
 
 from noisylab.models.hub import DEFAULT_CHECKPOINT, Encoder, checkpoint_name, weights_digest
-from noisylab.models.network import MODELS, Arithmetic, Backbone
+from noisylab.models.network import MODELS, Backbone, ComputeSpec
 from noisylab.models.small import Linear
 from noisylab.options import option
 
@@ -46,6 +46,6 @@ class Pretrained(Backbone):
     def identity(self) -> dict[str, Any]:
         return {"checkpoint": weights_digest(self.checkpoint), "size": self.size}
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         encoder = InPieces(self.checkpoint, self.size)
         return encoder, encoder.width

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 import torch
 from torch import Tensor, nn
 
-from noisylab.models.network import MODELS, Arithmetic, Backbone, Network
+from noisylab.models.network import MODELS, Backbone, ComputeSpec, Network
 from noisylab.models.schemes import Size
 from noisylab.models.small_maps import SmallConv, mean_over_positions, to_position_major
 from noisylab.options import option
@@ -17,12 +17,12 @@ SMALL = 8  # the longest side of a small map
 class RewrittenBody(nn.Module):
     """A stock ResNet without its head. It computes the same function, and its layers keep their names."""
 
-    def __init__(self, stock: Any, size: Size, arithmetic: Arithmetic) -> None:
+    def __init__(self, stock: Any, size: Size, compute: ComputeSpec) -> None:
         super().__init__()
         self.conv1, self.bn1, self.maxpool = stock.conv1, stock.bn1, stock.maxpool
         shrink = 1 if isinstance(stock.maxpool, nn.Identity) else 4
         size = math.ceil(size[0] / shrink), math.ceil(size[1] / shrink)
-        limit = SMALL if arithmetic.device == "cpu" else 2  # GPUs have kernels of their own for the larger maps
+        limit = SMALL if compute.device == "cpu" else 2  # GPUs have kernels of their own for the larger maps
         self.blocks: list[nn.Module] = []
         self.batch_major = 0  # how many blocks run before the layout changes
         for name in ("layer1", "layer2", "layer3", "layer4"):
@@ -30,7 +30,7 @@ class RewrittenBody(nn.Module):
             for block in getattr(stock, name):
                 self.blocks.append(block)
                 self.batch_major += max(size) > limit
-                size = _rewrite(block, size, max(size) <= limit, low_precision=arithmetic.dtype != torch.float32)
+                size = _rewrite(block, size, max(size) <= limit, low_precision=compute.dtype != torch.float32)
 
     def forward(self, x: Tensor) -> Tensor:
         # ReLU and the maximum commute, and after pooling there is a quarter as much to do.
@@ -84,9 +84,9 @@ class ResNet(Backbone):
         nn.init.kaiming_normal_(net.conv1.weight, mode="fan_out", nonlinearity="relu")
         return net
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         stock = self.stock(shape[0], classes=1)
-        body = RewrittenBody(stock, (shape[1], shape[2]), arithmetic)
+        body = RewrittenBody(stock, (shape[1], shape[2]), compute)
         for layer in body.modules():
             if isinstance(layer, nn.Conv2d):
                 layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

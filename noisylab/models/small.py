@@ -7,7 +7,7 @@ from typing import ClassVar
 import torch
 from torch import nn
 
-from noisylab.models.network import MODELS, Arithmetic, Backbone
+from noisylab.models.network import MODELS, Backbone, ComputeSpec
 from noisylab.options import option
 
 
@@ -21,7 +21,7 @@ class Linear(Backbone):
 
     convolutional: ClassVar[bool] = False
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         return nn.Flatten(), math.prod(shape)
 
 
@@ -32,7 +32,7 @@ class MLP(Backbone):
     convolutional: ClassVar[bool] = False
     width: int = option(256, "Units per hidden layer.", ge=1, le=16384)
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         layers = [nn.Flatten(), *dense(math.prod(shape), self.width), *dense(self.width, self.width)]
         return nn.Sequential(*layers), self.width
 
@@ -43,7 +43,7 @@ class CNN(Backbone):
 
     width: int = option(16, "Channels of the first block; each later block doubles them.", ge=1, le=1024)
 
-    def body(self, shape: tuple[int, ...], arithmetic: Arithmetic) -> tuple[nn.Module, int]:
+    def body(self, shape: tuple[int, ...], compute: ComputeSpec) -> tuple[nn.Module, int]:
         layers: list[nn.Module] = []
         for inputs, outputs in itertools.pairwise([shape[0], self.width, 2 * self.width, 4 * self.width]):
             layers += [

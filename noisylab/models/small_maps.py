@@ -64,7 +64,9 @@ class SmallConv(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.position_major:
             kernel = self.weight.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
-            return F.conv2d(x, kernel, stride=self.stride, padding=0 if self.single else self.side // 2)
+            if self.side == 1:  # with a stride and few channels, oneDNN's backward pass corrupts the heap on AVX2
+                return F.conv2d(x[:, :, :: self.stride, :: self.stride], kernel)
+            return F.conv2d(x, kernel, stride=self.stride, padding=0 if self.single else 1)
         maps, taps = (x.permute(0, 2, 3, 1).squeeze(0), self.weight.flatten(0, 1))  # [H * W, B, in], [taps, in, out]
         if self.side == 1 and self.stride > 1:
             maps = maps.unflatten(0, self.size)[:: self.stride, :: self.stride].flatten(0, 1)

@@ -1,5 +1,5 @@
 """Tables, figures and the HTML report, all rebuilt from a study's folder."""
 
-from noisylab.reports.page import Report, write_report
+from noisylab.reports.page import Report, make_report, write_report
 
-__all__ = ["Report", "write_report"]
+__all__ = ["Report", "make_report", "write_report"]

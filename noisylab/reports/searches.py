@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from noisylab.reports.canvas import Canvas
-from noisylab.tuning.history import importances
+from noisylab.scheduling.history import importances
 
 
 def history(studies: Mapping[str, Any]) -> Figure:

@@ -6,37 +6,38 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from noisylab.reports.findings import SCORES, Findings, Setting, mean_and_std
-from noisylab.training.results import Status
-from noisylab.tuning.record import Entry, label, text
-from noisylab.tuning.space import Space
+from noisylab.reports.study_results import SCORES, SeedGroup, StudyResults, mean_and_std
+from noisylab.spaces.labels import label, matches
+from noisylab.spaces.space import Space
+from noisylab.storage.results import Status
+from noisylab.storage.study_store import Entry
 
 TRIAL_COLUMNS = ["key", "status", "reason", "epochs", "val_acc", *SCORES]
 
 
-def trials_table(findings: Findings) -> pd.DataFrame:
+def trials_table(study: StudyResults) -> pd.DataFrame:
     rows = [
         {"key": entry.key}
         | result.summary()
-        | {"val_score": result.score(findings.space.objective), "role": entry.role}
+        | {"val_score": result.score(study.space.objective), "role": entry.role}
         | entry.config
-        for entry, result in findings.trials
+        for entry, result in study.trials
     ]
     table = pd.DataFrame(rows)
     return table.reindex(columns=[*TRIAL_COLUMNS, *table.columns.difference(TRIAL_COLUMNS, sort=False)])
 
 
-def summary_table(findings: Findings) -> pd.DataFrame:
-    axes = dict.fromkeys(key for s in findings.settings for key in (*s.condition, *s.choice))
+def summary_table(study: StudyResults) -> pd.DataFrame:
+    axes = dict.fromkeys(key for s in study.settings for key in (*s.condition, *s.choice))
     rows = []
-    for setting in findings.settings:
+    for setting in study.settings:
         row = axes | setting.condition | setting.choice
         for metric in SCORES:
             row[f"{metric}_mean"], row[f"{metric}_std"] = setting.spread(metric)
         row |= {"seeds_finished": len(setting.completed), "seeds_failed": setting.failed}
-        row |= {"seeds_unfinished": setting.unfinished, "val_score_mean": findings.validation(setting)}
+        row |= {"seeds_unfinished": setting.unfinished, "val_score_mean": study.validation(setting)}
         rows.append(
-            row | {"picked": setting in findings.picks} | {f"published_{k}": v for k, v in setting.published.items()}
+            row | {"picked": setting in study.picks} | {f"published_{k}": v for k, v in setting.published.items()}
         )
     return pd.DataFrame(rows)
 
@@ -47,18 +48,18 @@ def percent(mean: float, std: float | None = None) -> str:
     return f"{100 * mean:.1f}" + ("" if std is None or np.isnan(std) else f" ± {100 * std:.1f}")
 
 
-def seeds_note(setting: Setting) -> str:
+def seeds_note(setting: SeedGroup) -> str:
     missing = {"failed": setting.failed, "unfinished": setting.unfinished}
     notes = [f"{count} {what}" for what, count in missing.items() if count]
     return f"{len(setting.completed)} of {len(setting.trials)}" + (f" ({', '.join(notes)})" if notes else "")
 
 
-def results_table(findings: Findings) -> pd.DataFrame:
+def results_table(study: StudyResults) -> pd.DataFrame:
     rows = []
-    for setting in findings.settings:
+    for setting in study.settings:
         row = {"condition": label(setting.condition), "setting": setting.name}
-        row |= {title: percent(*setting.spread(metric)) for metric, title in SCORES.items() if findings.tested}
-        row["val. score"] = percent(findings.validation(setting)) + " (best)" * (setting in findings.picks)
+        row |= {title: percent(*setting.spread(metric)) for metric, title in SCORES.items() if study.tested}
+        row["val. score"] = percent(study.validation(setting)) + (" (best)" if setting in study.picks else "")
         row["seeds"] = seeds_note(setting)
         if paper := setting.published:
             row["published"] = f"{percent(paper['mean'], paper['std'])} ({paper['source']})"
@@ -66,10 +67,10 @@ def results_table(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
-def reference_for(setting: Setting, rivals: list[Setting], space: Space) -> Setting | None:
+def reference_for(setting: SeedGroup, rivals: list[SeedGroup], space: Space) -> SeedGroup | None:
     """The rival that is the space's reference and, where there are several, is otherwise like this setting."""
-    wanted = {key: text(value).lower() for key, value in space.reference.items()}
-    named = [r for r in rivals if all(text(r.choice.get(key)) == value for key, value in wanted.items())]
+    wanted = space.reference
+    named = [r for r in rivals if all(matches(r.trials[0][0].config.get(k), value) for k, value in wanted.items())]
     if not wanted or not named:
         return rivals[0] if setting is not rivals[0] else None
     if setting in named:
@@ -77,14 +78,14 @@ def reference_for(setting: Setting, rivals: list[Setting], space: Space) -> Sett
     return max(named, key=lambda rival: sum(setting.choice.get(k) == v for k, v in rival.choice.items()))
 
 
-def paired_table(findings: Findings) -> pd.DataFrame:
+def paired_table(study: StudyResults) -> pd.DataFrame:
     """Differences from the reference, seed by seed, with Student's 95% interval."""
     rows, totals = [], dict[str, list]()
-    for condition, rivals in findings.conditions.items():
+    for condition, rivals in study.conditions.items():
         for setting in rivals:
-            if (reference := reference_for(setting, rivals, findings.space)) is None:
+            if (reference := reference_for(setting, rivals, study.space)) is None:
                 continue
-            ours, theirs = setting.scores(findings.headline), reference.scores(findings.headline)
+            ours, theirs = setting.scores(study.headline), reference.scores(study.headline)
             gaps = [ours[seed] - theirs[seed] for seed in ours if seed in theirs]
             names = {"condition": condition, "setting": setting.name, "against": reference.name}
             rows.append(names | _difference(gaps, len(setting.trials)))
@@ -110,7 +111,7 @@ def _difference(gaps: list[float], seeds: int) -> dict[str, str]:
     }
 
 
-def stops_table(findings: Findings) -> pd.DataFrame:
+def stops_table(study: StudyResults) -> pd.DataFrame:
     rows = [
         {
             "trial": entry.name,
@@ -119,7 +120,7 @@ def stops_table(findings: Findings) -> pd.DataFrame:
             "epochs saved": entry.config["train.epochs"] - result.epochs if result.status.is_result else 0,
             "reason": result.reason,
         }
-        for entry, result in findings.trials
+        for entry, result in study.trials
         if result.status not in (Status.COMPLETED, Status.UNFINISHED)
     ]
     return pd.DataFrame(rows)

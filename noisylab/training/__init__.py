@@ -1,1 +1,1 @@
-"""One trial: its config, the one loop, evaluation and its folder. Nothing here imports Ray."""
+"""One trial: the one loop, evaluation and checkpoints. Nothing here imports Ray."""

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from noisylab.user_code import is_built_in
+
 Step = Callable[..., Tensor]  # from one tensor of example ids per stream to the loss
 EAGER_STEPS = 3  # these create the optimizers' state and let cuDNN choose its kernels
 logger = logging.getLogger(__name__)
@@ -13,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 def allows_capture(kind: type) -> bool:
     """A user's class must say so itself. State kept in plain attributes would silently freeze in a graph."""
-    if kind.__module__.startswith("noisylab."):
+    if is_built_in(kind):
         return getattr(kind, "capturable", True)
     return vars(kind).get("capturable", False)
 

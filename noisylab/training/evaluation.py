@@ -7,7 +7,8 @@ from noisylab.data import Examples, Splits
 from noisylab.methods import Method
 from noisylab.methods.utilization import log_weights
 from noisylab.methods.weighting import above_mean
-from noisylab.transition.base import normalize_rows, one_hot, row_error
+from noisylab.tensor_math import one_hot
+from noisylab.transition.base import normalize_rows, row_error
 
 PROBE = 256, 1000  # a quarter of the training set, within these bounds, stands in for it; its order is random
 

@@ -5,9 +5,9 @@ import platform
 
 import torch
 
+from noisylab.config.trial_config import TrialConfig
 from noisylab.errors import InputError
 from noisylab.models.network import has_bfloat16
-from noisylab.training.config import TrialConfig
 
 
 def choose_device(name: str) -> torch.device:
@@ -19,11 +19,12 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def prepare_process(threads: int | None) -> None:
-    if threads:
-        torch.set_num_threads(threads)
+def tune_allocator() -> None:
+    """By default glibc returns each step's activations to the kernel, and faults them in again: a tenth of a step.
+
+    This cannot be undone, so it is for our own processes only.
+    """
     if platform.libc_ver()[0] == "glibc":
-        # By default glibc returns each step's activations to the kernel, and faults them in again: a tenth of a step.
         mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
         mallopt(trim_threshold, 2**30)
         mallopt(mmap_threshold, 2**25)
@@ -33,3 +34,8 @@ def choose_dtype(config: TrialConfig, device: torch.device) -> torch.dtype:
     if config.train.precision == "auto":
         return torch.bfloat16 if config.model.options.convolutional and has_bfloat16(device) else torch.float32
     return getattr(torch, config.train.precision)
+
+
+def precision_of(config: TrialConfig) -> str:
+    """What `train.precision` comes to on this machine."""
+    return str(choose_dtype(config, choose_device(config.train.device))).removeprefix("torch.")

@@ -8,15 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from noisylab.data import Batch, Examples, TrueNoise
+from noisylab.config.trial_config import TrialConfig
+from noisylab.data import Batch, DataStore, Examples, TrueNoise
 from noisylab.errors import InputError
 from noisylab.methods import Method, Phase
-from noisylab.models import Arithmetic
+from noisylab.models import ComputeSpec
 from noisylab.models.average import Average, running_statistics
 from noisylab.seeding import derive, seeded, torch_stream
-from noisylab.task import Optimizer, Task
+from noisylab.task import OptimizerSpec, Task
 from noisylab.training.capture import CapturedStep, Step, allows_capture
-from noisylab.training.config import TrialConfig
 from noisylab.training.hardware import choose_device, choose_dtype
 
 
@@ -29,7 +29,7 @@ class Trainer:
         self.examples = examples.to(self.device)
         self.method = self._build_method(config, true_noise)
         self.phases = self.method.phases()
-        self.length = config.train.warmup + config.train.epochs
+        self.length = config.length
         if sum(phase.epochs for phase in self.phases) != self.length:
             raise InputError(f"The phases of method.name={config.method.name} must add up to {self.length} epochs.")
         self.optimizers = self._build_optimizers()
@@ -41,6 +41,12 @@ class Trainer:
         kinds = [part.kind for part in (config.method, config.transition) if part]
         self.captures = self.device.type == "cuda" and not examples.on_disk and all(map(allows_capture, kinds))
         self._captured: tuple[object, CapturedStep] | None = None
+
+    @classmethod
+    def of(cls, config: TrialConfig, store: DataStore) -> "Trainer":
+        """On the config's own training split."""
+        splits = store.splits(config.data, config.noise.options, config.seed)
+        return cls(config, splits.train, splits.truth.noise)
 
     @property
     def epoch(self) -> int:
@@ -75,10 +81,9 @@ class Trainer:
 
     def run(self, epochs: int | None = None) -> Method:
         """Train for that many epochs (default: all) with no evaluation. The method then holds its final weights."""
-        self.prepare()
         while self.finished < min(epochs or self.length, self.length):
+            self.prepare()  # not after the last epoch, where it might start the network afresh
             self.run_epoch()
-            self.prepare()
         self.average.swap()
         return self.method.eval()
 
@@ -100,6 +105,7 @@ class Trainer:
         module.load_state_dict(fresh.state_dict())
         for parameter in module.parameters():
             self.optimizers[0].state.pop(parameter, None)
+        self.average.restart()
 
     def state_dict(self) -> dict[str, Any]:
         optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
@@ -155,27 +161,27 @@ class Trainer:
     def _build_method(self, config: TrialConfig, true_noise: TrueNoise | None = None) -> Method:
         told = any(part.options.uses_true_noise for part in config.components().values())
         task = Task(
-            classes=config.data.source.classes,
+            classes=config.dataset.classes,
             shape=self.examples.shape,
             labels=self.examples.labels,
             warmup=config.train.warmup,
             epochs=config.train.epochs,
             batch_size=config.train.batch_size,
             backbone=config.model.options,
-            arithmetic=Arithmetic(self.device.type, choose_dtype(config, self.device)),
+            compute=ComputeSpec(self.device.type, choose_dtype(config, self.device)),
             true_noise=true_noise if told else None,
         )
         with seeded(self.device, self.seed, "weights"):
             return config.method.build(task, config.transition).to(self.device)
 
     def _build_optimizers(self) -> list[torch.optim.Optimizer]:
-        others = [build_optimizer(wish) for wish in self.method.optimizers()]
+        others = [build_optimizer(spec) for spec in self.method.optimizers()]
         taken = {p for optimizer in others for p in optimizer.param_groups[0]["params"]}
         return [self._main_optimizer(p for p in self.method.parameters() if p not in taken), *others]
 
     def _main_optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        wish = Optimizer(parameters, self.options.optimizer, self.options.lr, self.options.momentum)
-        return build_optimizer(wish, self.options.weight_decay)
+        spec = OptimizerSpec(parameters, self.options.optimizer, self.options.lr, self.options.momentum)
+        return build_optimizer(spec, self.options.weight_decay)
 
     def _set_learning_rate(self) -> None:
         steady = self.method.steady_epochs()
@@ -183,11 +189,11 @@ class Trainer:
         self.optimizers[0].param_groups[0]["lr"] = self.options.rate_at(progress)
 
 
-def build_optimizer(wish: Optimizer, weight_decay: float = 0) -> torch.optim.Optimizer:
-    if wish.kind == "adam":
-        return torch.optim.Adam(wish.parameters, wish.lr, weight_decay=weight_decay, fused=True)
+def build_optimizer(spec: OptimizerSpec, weight_decay: float = 0) -> torch.optim.Optimizer:
+    if spec.kind == "adam":
+        return torch.optim.Adam(spec.parameters, spec.lr, weight_decay=weight_decay, fused=True)
     # Fused SGD cannot take parameters that get their first gradient in a later phase.
-    return torch.optim.SGD(wish.parameters, wish.lr, wish.momentum, weight_decay=weight_decay, foreach=True)
+    return torch.optim.SGD(spec.parameters, spec.lr, spec.momentum, weight_decay=weight_decay, foreach=True)
 
 
 def batches_of(ids: Tensor, size: int) -> list[Tensor]:

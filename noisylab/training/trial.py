@@ -1,77 +1,76 @@
-"""A trial: the trainer, its evaluator and its folder, advanced one epoch at a time."""
+"""A trial: the trainer, its evaluator and its checkpoints, advanced one epoch at a time."""
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-from noisylab.data import split
-from noisylab.data.loading import forget_own_data
-from noisylab.files import locate, write_json
+import torch
+
+from noisylab.config.spec import TrialSpec
+from noisylab.data import DataStore
+from noisylab.files import write_json
 from noisylab.seeding import seeded
-from noisylab.training import storage
-from noisylab.training.config import TrialConfig
+from noisylab.storage import tensors
+from noisylab.storage.results import Result, Row, Status
+from noisylab.storage.trial_folder import TrialFolder
 from noisylab.training.diagnostics import diagnose
 from noisylab.training.evaluation import Evaluator, NotFinite
-from noisylab.training.hardware import prepare_process
-from noisylab.training.identity import trial_key
+from noisylab.training.hardware import precision_of
 from noisylab.training.loop import Trainer
-from noisylab.training.recipes import Settings
-from noisylab.training.resolving import resolve
-from noisylab.training.results import Result, Row, Status, TrialFolder
 from noisylab.training.scoring import score_correction
 
 METRICS_SECONDS = 0.5
 
 
 class Trial:
-    def __init__(
-        self, config: TrialConfig, key: str, path: Path, shared: Path | None = None, warmup_key: str | None = None
-    ) -> None:
+    """It writes all of its folder but the status, which is for whoever started it."""
+
+    def __init__(self, spec: TrialSpec, store: DataStore, folder: TrialFolder, shared: Path | None = None) -> None:
         """`shared` is a folder in which trials leave work for each other."""
-        prepare_process(config.train.threads)
-        self.config, self.key, self.folder = config, key, TrialFolder(path)
-        self.shared_warmup = shared / f"warmup-{warmup_key}.pt" if shared and warmup_key else None
-        splits = split(config.data, config.noise.options, config.seed)
-        self.trainer = Trainer(config, splits.train, splits.truth.noise)
-        self.folder.claim(key, config.flat())
-        self.evaluator = Evaluator(splits, self.trainer.examples, score_correction(config, shared))
+        self.config, self.folder, self.precision = spec.config, folder, precision_of(spec.config)
+        warmup = f"warmup-{spec.warmup_key}-{self.precision}.pt"
+        self.shared_warmup = shared / warmup if shared and spec.warmup_key else None
+        self.trainer = Trainer.of(spec.config, store)
+        splits = store.splits(spec.config.data, spec.config.noise.options, spec.config.seed)
+        self.evaluator = Evaluator(splits, self.trainer.examples, score_correction(spec.scorer, store, shared))
         self.rows: list[Row] = []
-        self.status = Status.UNFINISHED
+        self.result: Result | None = None  # once it has ended
+        self._unsaved: dict[str, Any] | None = None  # a copy of the state after the last whole epoch
         self._saved_at = self._written_at = time.monotonic()
-        self._restore(self.folder.checkpoint)
+        self._restore(folder.checkpoint)
 
     def epochs(self) -> Generator[Row]:
-        """Train to the end, with a row after each epoch. Between two rows, `pause` and `finish` are safe."""
+        """Train to the end, with a row after each epoch."""
         try:
             if self.shared_warmup and self.trainer.epoch < 0:
                 yield from self._share_warmup(self.shared_warmup)
             while self.trainer.finished < self.trainer.length:
                 yield self._epoch()
         except NotFinite as what:
-            self.finish(Status.DIVERGED, f"{what} turned non-finite in epoch {len(self.rows) + 1}")
+            self.finish(Result(Status.DIVERGED, f"{what} turned non-finite in epoch {len(self.rows) + 1}", self.rows))
             return
         if self.config.train.diagnostics:
             with seeded(self.trainer.device, self.config.seed, "diagnostics"), self.trainer.average.in_place():
                 found = diagnose(self.trainer.method, self.evaluator)
             write_json(self.folder.path / "diagnostics.json", found, indent=None)
-        self.finish(Status.COMPLETED)
+        self.finish(Result(Status.COMPLETED, "", self.rows))
 
-    def pause(self) -> None:
-        """Save all that a later run needs to go on from here."""
-        storage.save(self.folder.checkpoint, self._state())
-        self.folder.write_rows(self.rows)
-        self._saved_at = time.monotonic()
+    def save(self) -> None:
+        """Keep the last whole epoch, for a later run to go on from. This is safe within an epoch too."""
+        if state := self._unsaved:
+            tensors.save(self.folder.checkpoint, state)
+            self.folder.write_rows(state["rows"])
+        self._unsaved, self._saved_at = None, time.monotonic()
 
-    def finish(self, status: Status, reason: str = "") -> None:
-        # No step follows, and the optimizers' state is two thirds of a checkpoint.
+    def finish(self, result: Result) -> None:
+        """Between two epochs. No step follows, and the optimizers' state is two thirds of a checkpoint."""
         self.folder.write_rows(self.rows)
         with self.trainer.average.in_place():
-            final: dict[str, Any] = {"optimizers": [], "average": [], "final": status.value}
-            storage.save(self.folder.checkpoint, self._state() | final)
-        self.folder.set_status(self.key, status, reason)
-        self.status = status
+            final: dict[str, Any] = {"optimizers": [], "average": [], "final": result.status.value}
+            tensors.save(self.folder.checkpoint, self._state() | final)
+        self._unsaved, self.result = None, result
 
     def _epoch(self) -> Row:
         start, trainer = time.perf_counter(), self.trainer
@@ -84,28 +83,29 @@ class Trial:
         with seeded(trainer.device, self.config.seed, "evaluation"), trainer.average.in_place():
             row |= self.evaluator(trainer.method, row["warmup"])
         trainer.prepare()
-        self.rows.append(row | {"seconds": time.perf_counter() - start})
+        self.rows.append(row | {"precision": self.precision, "seconds": time.perf_counter() - start})
+        self._unsaved = _copied(trainer.state_dict()) | {"rows": list(self.rows)}
         if time.monotonic() - self._saved_at > self.config.train.checkpoint_seconds:
-            self.pause()
+            self.save()
         elif time.monotonic() - self._written_at > METRICS_SECONDS:
             self.folder.write_rows(self.rows)
             self._written_at = time.monotonic()
         return self.rows[-1]
 
     def _share_warmup(self, path: Path) -> Iterator[Row]:
-        with storage.lock_for(path):
+        with tensors.lock_for(path):
             if not self._restore(path):
                 while self.trainer.epoch < -1:
                     yield self._epoch()
                 self._epoch()
-                storage.save(path, self._state())
+                tensors.save(path, self._state())
         yield self.rows[-1]
 
     def _state(self) -> dict[str, Any]:
         return self.trainer.state_dict() | {"rows": self.rows}
 
     def _restore(self, path: Path) -> bool:
-        state = storage.restore(path)
+        state = tensors.restore(path)
         # A run that was stopped early kept no optimizers, so it can only start again.
         if state is None or state.get("final", Status.COMPLETED) != Status.COMPLETED:
             return False
@@ -114,17 +114,10 @@ class Trial:
         return True
 
 
-def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] | None = None) -> Result:
-    """Run one trial in the folder `out`, or go on with the one that is there."""
-    forget_own_data()
-    config, folder = resolve(settings), TrialFolder(locate(out))
-    trial = Trial(config, trial_key(config), folder.path)
-    if not folder.status()[0].is_result:
-        for row in trial.epochs():
-            try:
-                if on_epoch:
-                    on_epoch(row)
-            except KeyboardInterrupt:
-                trial.pause()
-                raise
-    return folder.read()
+def _copied(state: Any) -> Any:
+    """Several times as quick as `deepcopy`."""
+    if isinstance(state, dict):
+        return {key: _copied(value) for key, value in state.items()}
+    if isinstance(state, list):
+        return [_copied(value) for value in state]
+    return state.detach().clone() if torch.is_tensor(state) else state

@@ -10,7 +10,8 @@ from noisylab import options
 from noisylab.data import Batch
 from noisylab.models import Network
 from noisylab.registry import Registry
-from noisylab.task import Loop, Optimizer, Task
+from noisylab.task import Loop, OptimizerSpec, Task
+from noisylab.tensor_math import one_hot
 
 FLOOR = 1e-12
 
@@ -22,6 +23,7 @@ class Transition(nn.Module):
         def check(self, class_names: tuple[str, ...]) -> None:
             """Refuse options that do not fit the data set."""
 
+    version: ClassVar[int] = 1  # raise it when the mathematics changes: trials then get new keys
     warmup: ClassVar[int] = 10  # epochs in a full-length run
     needs_warmup: ClassVar[bool] = True
     learns_from: float = 1.0  # share of the run after which `objective` trains T
@@ -46,7 +48,7 @@ class Transition(nn.Module):
         likelihood = log_observed(log_p.detach(), batch.y, matrix.clamp_min(FLOOR)).mean()
         return self.regularizer(batch, log_p, matrix) - likelihood
 
-    def optimizers(self) -> list[Optimizer]:
+    def optimizers(self) -> list[OptimizerSpec]:
         return []
 
 
@@ -80,10 +82,6 @@ def log_observed(log_p: Tensor, labels: Tensor, matrix: Tensor) -> Tensor:
     # A label that T rules out altogether must still have a finite loss.
     column = torch.maximum(column, FLOOR * one_hot(labels, classes))
     return torch.logsumexp(log_p + column.log(), dim=1)
-
-
-def one_hot(labels: Tensor, classes: int) -> Tensor:
-    return (labels[:, None] == torch.arange(classes, device=labels.device)).float()
 
 
 def normalize_rows(counts: Tensor) -> Tensor:

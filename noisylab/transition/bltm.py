@@ -9,7 +9,7 @@ from torch import Tensor
 from noisylab.data import Batch
 from noisylab.models import Network
 from noisylab.options import option
-from noisylab.task import Loop, Optimizer, Task
+from noisylab.task import Loop, OptimizerSpec, Task
 from noisylab.transition.base import TRANSITIONS, Transition, count_pairs, normalize_rows, probabilities
 from noisylab.transition.revision import Slack, slack_rate
 
@@ -60,5 +60,5 @@ class BayesLabel(Transition):
             matrix = self.logits(batch).softmax(dim=2)
         return self.slack(matrix) if self.options.revise else matrix
 
-    def optimizers(self) -> list[Optimizer]:
-        return [Optimizer(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.slack_lr))]
+    def optimizers(self) -> list[OptimizerSpec]:
+        return [OptimizerSpec(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.slack_lr))]

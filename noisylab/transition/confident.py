@@ -7,7 +7,8 @@ from torch import Tensor
 from noisylab.models import Network
 from noisylab.options import option
 from noisylab.task import Loop
-from noisylab.transition.base import TRANSITIONS, FixedTransition, count_pairs, normalize_rows, one_hot, probabilities
+from noisylab.tensor_math import one_hot
+from noisylab.transition.base import TRANSITIONS, FixedTransition, count_pairs, normalize_rows, probabilities
 
 
 @TRANSITIONS.register("confident")

@@ -8,6 +8,7 @@ from noisylab.errors import InputError
 from noisylab.models import Network
 from noisylab.options import option
 from noisylab.task import Loop
+from noisylab.tensor_math import neighbours
 from noisylab.transition.base import TRANSITIONS, FixedTransition
 
 STEPS = (1500, 300)  # of the solver, for few classes and for many
@@ -19,8 +20,10 @@ class Consensus(FixedTransition):
     """T from how often an example and its two nearest neighbours share labels (Zhu, Song and Liu 2021)."""
 
     class Options(FixedTransition.Options):
-        rounds: int | None = option(None, "Samples; by default three per sample's worth of data, up to 50.", ge=1)
-        sample_size: int = option(15000, "Examples per sample.", ge=3)
+        rounds: int | None = option(
+            None, "Samples; by default three per sample's worth of data, up to 50.", ge=1, le=1000
+        )
+        sample_size: int = option(15000, "Examples per sample.", ge=3, le=10**9)
 
         def check(self, class_names: tuple[str, ...]) -> None:
             if len(class_names) > MAX_CLASSES:
@@ -38,16 +41,6 @@ class Consensus(FixedTransition):
             first, second = labels[neighbours(features[sample], 2)].T
             counts += torch.bincount((labels * classes + first) * classes + second, minlength=classes**3)
         return solve((counts / counts.sum()).view(classes, classes, classes))
-
-
-def neighbours(points: Tensor, count: int) -> Tensor:
-    """The indices of each point's nearest others, in chunks so that memory stays linear."""
-    found, lengths = [], points.square().sum(dim=1)
-    for start in range(0, len(points), 1000):
-        distances = torch.addmm(lengths, points[start : start + 1000], points.T, alpha=-2)
-        distances.diagonal(start).fill_(torch.inf)
-        found.append(distances.topk(count, largest=False).indices)
-    return torch.cat(found)
 
 
 def solve(triples: Tensor) -> Tensor:

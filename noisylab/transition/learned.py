@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from noisylab.data import Batch
 from noisylab.options import Range, option
-from noisylab.task import Optimizer, Task
-from noisylab.transition.base import FLOOR, TRANSITIONS, Transition, normalize_rows, one_hot
+from noisylab.task import OptimizerSpec, Task
+from noisylab.tensor_math import one_hot
+from noisylab.transition.base import FLOOR, TRANSITIONS, Transition, normalize_rows
 
 
 class DominantDiagonal(nn.Module):
@@ -39,8 +40,8 @@ class Learned(Transition):
     needs_warmup: ClassVar[bool] = False
     learns_from: float = 0.0
 
-    def optimizers(self) -> list[Optimizer]:
-        return [Optimizer(self.parameters(), "adam", self.task.scaled_rate(self.options.lr))]
+    def optimizers(self) -> list[OptimizerSpec]:
+        return [OptimizerSpec(self.parameters(), "adam", self.task.scaled_rate(self.options.lr))]
 
 
 def regularizer_weight(default: float, of: str) -> Any:
@@ -109,6 +110,6 @@ class Cycle(Learned):
         backward_loss, cycle_loss = (F.nll_loss(q.clamp_min(FLOOR).log(), predicted) for q in (backward, around))
         return backward_loss + self.options.weight * cycle_loss
 
-    def optimizers(self) -> list[Optimizer]:
+    def optimizers(self) -> list[OptimizerSpec]:
         # Gradients on these weights are small, so SGD needs the whole distance of a full-length run.
-        return [Optimizer(self.parameters(), "sgd", self.task.scaled_rate(self.options.lr, power=1))]
+        return [OptimizerSpec(self.parameters(), "sgd", self.task.scaled_rate(self.options.lr, power=1))]

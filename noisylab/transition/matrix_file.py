@@ -74,8 +74,8 @@ def _read_table(path: Path, class_names: tuple[str, ...]) -> np.ndarray:
     for line, cells in numeric:
         if len(cells) - labelled != classes:
             raise InputError(f"{path}, line {line}: expected {classes} numbers, found {len(cells) - labelled}.")
-        for cell in (cell for cell in cells[labelled:] if _number(cell) is None):
-            raise InputError(f"{path}, line {line}: {cell!r} is not a number.")
+        if odd := [cell for cell in cells[labelled:] if _number(cell) is None]:
+            raise InputError(f"{path}, line {line}: {odd[0]!r} is not a number.")
     matrix = np.array([[_number(cell) for cell in cells[labelled:]] for _, cells in numeric])
     if labelled:
         matrix = matrix[order([cells[0] for _, cells in numeric], "row")]

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from noisylab.data import Batch
 from noisylab.options import Range, option
-from noisylab.task import Optimizer, Task
+from noisylab.task import OptimizerSpec, Task
 from noisylab.transition.anchors import Anchors
 from noisylab.transition.base import TRANSITIONS, normalize_rows
 
@@ -49,5 +49,5 @@ class TRevision(Anchors):
     def forward(self, batch: Batch) -> Tensor:
         return self.slack(super().forward(batch))
 
-    def optimizers(self) -> list[Optimizer]:
-        return [Optimizer(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.slack_lr))]
+    def optimizers(self) -> list[OptimizerSpec]:
+        return [OptimizerSpec(self.slack.parameters(), "adam", self.task.scaled_rate(self.options.slack_lr))]

@@ -1,0 +1,12 @@
+from .errors import InputError as InputError
+from .fitting.classifier import Classifier as Classifier
+from .fitting.pipeline import fit as fit
+from .fitting.prediction import predict as predict
+from .inputs.saving import save_data as save_data
+from .spaces.space import Figure as Figure
+from .study import Study as Study
+from .study import report as report
+from .study import sync as sync
+from .training.single import train as train
+from .training.trained import export as export
+from .training.trained import load_trained as load_trained

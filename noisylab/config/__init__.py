@@ -1,0 +1,1 @@
+"""From flat settings to a resolved trial: defaults, recipes, checks and keys."""

@@ -1,0 +1,63 @@
+"""The keys that every trial has, beside `data.*`."""
+
+import math
+from typing import Literal
+
+from noisylab.options import Options, Range, option
+
+SHORT_RUN = 64
+
+
+class RootOptions(Options):
+    seed: int = option(0, "Fixes the noise, the split, the initial weights and the batch order.", ge=0)
+    recipe: Literal["own", "plain", "tuned"] = option("own", "[A set of defaults](methods.md#recipes) for training.")
+
+
+class TrainOptions(Options):
+    epochs: int = option(30, "Epochs after the warm-up.", ge=1, le=100_000)
+    warmup: int = option(
+        None,
+        "Epochs of plain cross-entropy first. Default: the paper's for the estimator or method, "
+        f"scaled down in runs of under {SHORT_RUN} epochs.",
+        ge=0,
+        le=100_000,
+    )
+    batch_size: int = option(128, "Examples per step.", ge=2, le=10**9)
+    optimizer: Literal["adam", "sgd"] = option("adam", "The optimizer.")
+    lr: float = option(1e-3, "Learning rate.", gt=0, le=1e30, search=Range(low=1e-4, high=1e-2, log=True))
+    momentum: float = option(0.9, "For SGD.", ge=0, lt=1)
+    weight_decay: float = option(0.0, "L2 penalty.", ge=0, search=Range(low=1e-5, high=1e-2, log=True))
+    clip: float | None = option(None, "The largest norm of the gradient.", gt=0)
+    schedule: Literal["constant", "cosine", "step", "linear"] = option(
+        "constant", "Course of the rate after the warm-up. `step`: a tenth from `drop`, a hundredth from twice that."
+    )
+    drop: float = option(0.4, "Share of the run at which `step` and `linear` first lower the rate.", gt=0, lt=1)
+    average: float = option(
+        0.0, "Evaluate and keep a moving average of the weights, over this share of the run.", ge=0, le=1
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = option(
+        "auto", "`auto` is bfloat16 for convolutional models on hardware that has it."
+    )
+    device: str = option("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    threads: int | None = option(None, "CPU threads. Default: all for one trial, one in a study.", ge=1, le=1024)
+    checkpoint_seconds: float = option(60.0, "Save after an epoch if this long has passed since the last time.", ge=0)
+    diagnostics: bool = option(True, "Write `diagnostics.json` when the trial ends.")
+
+    def rate_at(self, progress: float) -> float:
+        """The learning rate once this share of the schedule is over."""
+        factors = {
+            "constant": 1,
+            "cosine": (1 + math.cos(math.pi * progress)) / 2,
+            "step": 0.1 ** min(2, int(progress / self.drop + 1e-9)),
+            "linear": min(1, (1 - progress) / (1 - self.drop)),
+        }
+        return self.lr * factors[self.schedule]
+
+
+class ValidationOptions(Options):
+    score: Literal["plain", "corrected"] = option(
+        "corrected", "What picks epochs and ranks trials: accuracy on the noisy labels, or that corrected by T."
+    )
+    transition: str = option("hoc", "The estimator of the T that corrects the score. Above 101 classes: `dualt`.")
+    model: str = option(None, "The backbone that it warms up. Default: a small one that suits the data.")
+    warmup: int = option(3, "The length of that warm-up.", ge=1, le=100_000)

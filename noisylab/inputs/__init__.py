@@ -1,0 +1,1 @@
+"""Reading users' files: folders of images, lists of them, tables and arrays."""

@@ -1,0 +1,147 @@
+"""What a study runs next and what it stops, decided from the folder. It alone writes its trials' statuses."""
+
+from collections import deque
+from collections.abc import Container, Sequence
+from dataclasses import replace
+
+from noisylab.files import remove_tree, write_text
+from noisylab.scheduling.asha import RULES, Asha, Bracket, default_ranking
+from noisylab.scheduling.attempt import Assignment
+from noisylab.scheduling.search import Searches
+from noisylab.scheduling.warmups import SharedWarmups
+from noisylab.spaces.plan import Job, Plan
+from noisylab.spaces.published import published_figure
+from noisylab.storage.results import Result, Row, Rule, Status
+from noisylab.storage.study_store import Entry, StudyStore
+
+
+class Schedule:
+    def __init__(self, plan: Plan, store: StudyStore) -> None:
+        self.plan, self.store = plan, store
+        self.asha = Asha(plan.space.objective, default_ranking(plan.space.objective))
+        self.searches, self.warmups = Searches(plan, store), SharedWarmups(store.shared)
+        self.waiting: deque[Job] = deque()
+        self.running: dict[str, tuple[Job, list[Row]]] = {}  # by key, with the rows so far
+        self.results: dict[str, Result] = {}  # of the trials that need no more work
+        store.entries = {}
+        self._admit([*self.searches.known(), *plan.jobs])
+        self._refill()
+
+    @property
+    def finished(self) -> bool:
+        return not self.waiting and not self.running and self.searches.finished
+
+    @property
+    def total(self) -> int | None:
+        """How many trials there will be, if that is known."""
+        to_come = self.searches.to_come()
+        return None if to_come is None else len(self.store.entries) + to_come
+
+    def start_next(self) -> Assignment | None:
+        """None if there is nothing to start until a running trial has ended, or at all."""
+        self._refill()
+        if not self.waiting:
+            return None
+        job = self.waiting.popleft()
+        folder, pruning = self.store.trial(job.key), self.plan.pruning(job)
+        folder.begin(job.key, job.config.flat())
+        (folder.path / "error.txt").unlink(missing_ok=True)
+        self.running[job.key] = job, []
+        rungs = self.asha.rungs(self._bracket(job)) if job.config.data.val_fraction else []
+        spec = job.spec if self.warmups.is_shared(job) else replace(job.spec, warmup_key=None)
+        return Assignment(spec, folder, self.store.shared, Rule.COLLAPSE in RULES[pruning], rungs)
+
+    def report(self, key: str, news: Result) -> bool:
+        """Take in a running trial's newest rows, and its status. Returns whether it goes on."""
+        job, rows = self.running[key]
+        if news.rows:
+            rows[news.rows[0]["epoch"] - 1 :] = news.rows  # a restarted worker sends them all again
+        result = replace(news, rows=rows)
+        if news.status == Status.UNFINISHED:
+            if not (verdict := self.asha.judge(key, self._bracket(job), rows)):
+                return True
+            self.store.trial(key).write_rows(rows)
+            result = Result.pruned(rows, verdict)
+        self.store.trial(key).write_status(key, result)
+        del self.running[key]
+        self._end(job, result)
+        return False
+
+    def fail(self, key: str, reason: str, traceback: str) -> None:
+        write_text(self.store.trial(key).path / "error.txt", traceback)
+        self.report(key, Result(Status.ERROR, reason, []))
+
+    def put_back(self, key: str) -> None:
+        """For a trial that must go on elsewhere."""
+        self.waiting.appendleft(self.running.pop(key)[0])
+
+    def close(self) -> None:
+        self.store.save()
+        if self.finished:
+            remove_tree(self.store.shared)
+
+    def _bracket(self, job: Job) -> Bracket:
+        return Bracket((repr(job.condition), job.arm), job.config.train.epochs, self.plan.pruning(job))
+
+    def _refill(self) -> None:
+        while not self.waiting and (jobs := self.searches.next_jobs()):
+            self._admit(jobs)
+
+    def _admit(self, jobs: Sequence[Job]) -> None:
+        """Enter trials in the study, and queue those that have work left."""
+        new = {}
+        for job in jobs:
+            if job.key in self.results:  # another arm has found the same setting
+                self.searches.tell(job.key, self.results[job.key])
+            elif job.key not in self.store.entries:
+                self.store.entries[job.key], new[job.key] = entry_of(job), job
+        self.store.save()  # before they start, so that a resume knows of them
+        stored = {key: self.store.result(key) for key in new}
+        # Results that stand come first, so that the others meet all their rivals at the rungs.
+        for key in sorted(new, key=lambda key: not stands(stored[key], new[key], self.plan, self.store.entries)):
+            self._take_up(new[key], stored[key])
+
+    def _take_up(self, job: Job, result: Result) -> None:
+        folder = self.store.trial(job.key)
+        if stands(result, job, self.plan, self.store.entries):
+            self._end(job, result)
+            return
+        verdict = self.asha.judge(job.key, self._bracket(job), result.rows)
+        if result.status == Status.PRUNED and verdict:  # today's rule would not have let it get further
+            folder.write_status(job.key, result := Result.pruned(result.rows, verdict))
+            self._end(job, result)
+            return
+        if result.status != Status.UNFINISHED:
+            folder.write_status(job.key, Result(Status.UNFINISHED, "", []))
+        self.waiting.append(job)
+        self.warmups.expect(job, by_later_proposals=self.searches.shares_warmups(job))
+
+    def _end(self, job: Job, result: Result) -> None:
+        self.results[job.key] = result
+        self.asha.judge(job.key, self._bracket(job), result.rows)  # its rungs count for those who come later
+        self.searches.tell(job.key, result)
+        self.warmups.release(job, proposals_go_on=self.searches.proposing)
+
+
+def stands(result: Result, job: Job, plan: Plan, keys: Container[str]) -> bool:
+    """Whether a stored result needs no more work in a study of these keys. A verdict holds only under its rule."""
+    if (verdict := result.verdict) is None:
+        return result.status.is_result
+    # Finalists join the study last, so a rerun's rival may be yet to come.
+    has_rival = verdict.rival is None or verdict.rival in keys or job.role == "rerun"
+    return verdict.rule in RULES[plan.pruning(job)] and verdict.objective in (None, plan.space.objective) and has_rival
+
+
+def entry_of(job: Job) -> Entry:
+    return Entry(
+        key=job.key,
+        role=job.role,
+        condition=job.condition,
+        choice=job.choice,
+        seed=job.config.seed,
+        settings=job.settings,
+        config=job.config.flat(),
+        proposal=job.proposal,
+        published=published_figure(job.config),
+        arm=job.arm,
+    )

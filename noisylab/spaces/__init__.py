@@ -1,0 +1,1 @@
+"""The YAML language of a study, and its expansion into a plan."""

@@ -1,0 +1,36 @@
+"""Reading folders of format 1. Their trials' files are never rewritten for that."""
+
+from pathlib import Path
+from typing import Any, Final
+
+from noisylab.spaces.space import Objective
+from noisylab.storage.results import Rule, Status, Verdict
+
+FORMAT: Final = 2
+
+
+def upgraded_study(stored: dict[str, Any]) -> dict[str, Any]:
+    if stored.get("format") != 1 or not isinstance(stored.get("space"), dict):
+        return stored
+    return stored | {"format": FORMAT, "format1_objective": stored["space"].get("objective")}
+
+
+def verdict_from(reason: str, objective: Objective | None) -> Verdict:
+    """Format 1 stored a verdict as its sentence."""
+    if reason.startswith("ranked low"):
+        return Verdict(Rule.RANK, reason, objective)
+    return Verdict(Rule.FAR_BEHIND if reason.startswith("far behind") else Rule.COLLAPSE, reason)
+
+
+def least_rows(status: Status, settings: dict[str, Any]) -> int:
+    """Format 1 did not count a trial's rows."""
+    if status == Status.COMPLETED:
+        return settings.get("train.warmup", 0) + settings.get("train.epochs", 1)
+    return 1 if status == Status.PRUNED else 0
+
+
+def upgraded_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 took every column of a user's table for a feature, and -1 for a class."""
+    if "data.keep" in settings or not Path(settings.get("data.name", "")).is_absolute():
+        return settings
+    return settings | {"data.keep": "*", "data.unlabelled": "none"}

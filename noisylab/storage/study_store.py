@@ -1,0 +1,117 @@
+"""A study's folder: the only source of truth. ASHA, Optuna, MLflow and the report are rebuilt from it."""
+
+import functools
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from noisylab.errors import InputError
+from noisylab.files import read_json, write_text
+from noisylab.spaces.labels import label
+from noisylab.spaces.space import Objective, Role, Settings, Space
+from noisylab.storage import migration
+from noisylab.storage.lease import sole_driver
+from noisylab.storage.results import Result, Status
+from noisylab.storage.trial_folder import TrialFolder
+
+
+class Entry(BaseModel, frozen=True):
+    """One trial's place in the study, as it is stored."""
+
+    key: str
+    role: Role
+    condition: Settings
+    choice: Settings
+    seed: int
+    settings: Settings  # as given; enough to run the trial again
+    config: Settings  # with every default filled in
+    proposal: Settings = {}  # as Optuna made it
+    published: Settings = {}  # the paper's figure for exactly this config
+    arm: int = 0  # for a searched trial, its mapping's place under `choices`
+
+    @functools.cached_property
+    def name(self) -> str:
+        parts = (label(self.choice) or self.config["method.name"], label(self.condition), f"seed {self.seed}")
+        return " | ".join(filter(None, parts))
+
+    @property
+    def length(self) -> int:
+        return self.config["train.warmup"] + self.config["train.epochs"]
+
+
+class StoredStudy(BaseModel):
+    """`study.json`, which is also the mark that makes a folder ours."""
+
+    format: Literal[2]
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    space: Space
+    proposals: dict[str, list[Settings]] = {}  # of every search that ran here
+    search_seconds: dict[str, float] = {}
+    format1_objective: Objective | None = None  # by which trials of format 1 were ranked
+    trials: list[Entry] = []
+
+
+@dataclass
+class StudyStore:
+    path: Path
+    stored: StoredStudy
+
+    def __post_init__(self) -> None:
+        self.entries = {entry.key: entry for entry in self.stored.trials}  # of the space as it was last run
+
+    @classmethod
+    def read(cls, path: Path) -> "StudyStore":
+        file = path / "study.json"
+        stored = read_json(file) if path.is_dir() else None
+        if stored is None:
+            raise InputError(f"{path} is not a study's folder: it has no study.json.")
+        version = stored.get("format") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > migration.FORMAT:
+            raise InputError(f"{file} has format {version}, but this noisylab reads up to {migration.FORMAT}.")
+        try:
+            return cls(path, StoredStudy.model_validate(migration.upgraded_study(stored) if version else stored))
+        except ValidationError:
+            raise InputError(f"{file} is not a study that noisylab wrote.") from None
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path, space: Space) -> Iterator["StudyStore"]:
+        """Start or go on with the study of that name, and hold its folder against other drivers."""
+        if (path / "study.json").exists():
+            cls.read(path)  # before the lock, which leaves a file
+        elif path.is_file() or any(not name.name.startswith(".") for name in path.glob("*")):
+            raise InputError(f"{path} is in use for something that is not a study. Choose another --out.")
+        with sole_driver(path):
+            exists = (path / "study.json").exists()
+            store = cls.read(path) if exists else cls(path, StoredStudy(format=migration.FORMAT, space=space))
+            if space.name != store.space.name:
+                raise InputError(f"{path} holds the study {store.space.name}. Choose another --out.")
+            store.stored.space = space
+            yield store
+
+    def save(self) -> None:
+        self.stored.trials = list(self.entries.values())
+        write_text(self.path / "study.json", self.stored.model_dump_json() + "\n")
+
+    @property
+    def space(self) -> Space:
+        return self.stored.space
+
+    @property
+    def shared(self) -> Path:
+        """Where trials leave work for each other."""
+        return self.path / "shared"
+
+    def trial(self, key: str) -> TrialFolder:
+        return TrialFolder(self.path / "trials" / key)
+
+    def result(self, key: str) -> Result:
+        result = self.trial(key).read(key)
+        if result.status == Status.PRUNED and result.verdict is None:
+            return replace(result, verdict=migration.verdict_from(result.reason, self.stored.format1_objective))
+        return result
