@@ -87,14 +87,18 @@ def process_restored() -> Iterator[None]:
 
 @contextmanager
 def _no_compiler_cache() -> Iterator[None]:
-    """Torch's optimizers import its compiler, which makes itself a folder that nothing here uses."""
-    is_first = "torch._dynamo" not in sys.modules
+    """Torch's optimizers and exports call on its compiler, which makes itself a folder that nothing here uses."""
+    try:
+        cache = Path(tempfile.gettempdir(), f"torchinductor_{getpass.getuser()}")
+    except (OSError, KeyError):  # a container's user may have no name
+        cache = Path()
+    existed = cache.exists()
     try:
         yield
     finally:
-        if is_first and "torch._dynamo" in sys.modules:
-            with suppress(OSError, KeyError):  # it is in use, or the user has no name
-                Path(tempfile.gettempdir(), f"torchinductor_{getpass.getuser()}").rmdir()
+        if not existed:
+            with suppress(OSError):  # it is not there, or someone has put it to use
+                cache.rmdir()
 
 
 @contextmanager

@@ -76,11 +76,6 @@ class Study:
 
             print_preview(plan, folder_of(plan.space, out))
 
-    def main(self) -> None:
-        from noisylab.cli import study_main
-
-        study_main(self)
-
 
 @process_restored()
 def report(folder: str | Path) -> Path:

@@ -1,6 +1,7 @@
 """The causal method's weights by Optuna, with the policy ablation."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "causal_search",
@@ -11,4 +12,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

@@ -1,6 +1,7 @@
 """The causal method and its ablation, against CE and co-teaching."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "causal_table",
@@ -12,4 +13,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

@@ -1,6 +1,7 @@
 """What the methods do inside: weights, memorisation, the resampled set and T."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "diagnostics",
@@ -19,4 +20,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

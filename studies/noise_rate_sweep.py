@@ -1,6 +1,7 @@
 """FL, RW and RENT over the noise rate."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "noise_rate_sweep",
@@ -11,4 +12,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

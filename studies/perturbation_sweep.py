@@ -1,6 +1,7 @@
 """The causal method as the training images are perturbed."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "perturbation_sweep",
@@ -12,4 +13,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

@@ -1,6 +1,7 @@
 """RENT against FL, over optimizers and network depths."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "robustness_grid",
@@ -10,4 +11,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

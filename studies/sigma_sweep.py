@@ -1,6 +1,7 @@
 """Noise on the labels of CE and RW, against RENT."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "sigma_sweep",
@@ -11,4 +12,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

@@ -1,6 +1,7 @@
 """FL and RENT as the true T is made worse."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "transition_error_sweep",
@@ -11,4 +12,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

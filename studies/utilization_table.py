@@ -1,6 +1,7 @@
 """Each estimator of T with FL, RW and RENT."""
 
 from noisylab import Figure, Study
+from noisylab.cli import study_main
 
 STUDY = Study(
     "utilization_table",
@@ -11,4 +12,4 @@ STUDY = Study(
 )
 
 if __name__ == "__main__":
-    STUDY.main()
+    study_main(STUDY)

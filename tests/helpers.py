@@ -3,12 +3,18 @@ from pathlib import Path
 
 import torch
 
+from noisylab import Study
 from noisylab.config import resolving
 from noisylab.config.spec import specify
 from noisylab.data import DataStore
+from noisylab.scheduling.attempt import Attempt
+from noisylab.scheduling.history import quiet_optuna
+from noisylab.scheduling.schedule import Schedule
+from noisylab.storage.study_store import StudyStore
 from noisylab.storage.trial_folder import TrialFolder
 from noisylab.training.loop import Trainer
 from noisylab.training.trial import Trial
+from noisylab.user_code import importable
 
 TINY = {
     "recipe": "plain",
@@ -99,3 +105,20 @@ def tiny_checkpoint(folder, seed=0):
     torch.manual_seed(seed)
     ResNetModel(ResNetConfig(embedding_size=32, hidden_sizes=[64], depths=[1])).save_pretrained(folder)
     return str(Path(folder).absolute())
+
+
+def drive(space, settings=None, limit=None, plugins=(), folder="study", after_each=lambda: None):
+    """Run up to `limit` trials of a study without Ray, one after the other. Returns the schedule and their entries."""
+    plan = Study(space).plan(settings=settings or {}, plugins=plugins)
+    with quiet_optuna(), StudyStore.open(Path(folder).absolute(), plan.space) as store:
+        schedule, ran = Schedule(plan, store), []
+        while len(ran) != limit and (assignment := schedule.start_next()):
+            with importable(assignment.spec.modules):
+                attempt = Attempt(assignment, plan.data)
+                while schedule.report(assignment.spec.key, attempt.advance()):
+                    pass
+                attempt.close()
+            ran.append(store.entries[assignment.spec.key])
+            after_each()
+        schedule.close()
+    return schedule, ran

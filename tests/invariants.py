@@ -51,18 +51,31 @@ def zero_logits_give_log_c(name):
 
 
 @invariant("fl", "backward", "rw", "dws", "rent", "threshold")
-def without_noise_the_expected_risk_is_cross_entropy(name):
+def the_expected_risk_is_cross_entropy_without_noise_and_its_own_formula_with_it(name):
     utilization = method(name, 0)[0]
     torch.manual_seed(0)
-    log_p, labels = torch.randn(64, 10).log_softmax(dim=1), torch.randint(10, (64,))
-    risks = torch.stack([utilization.risk(log_p, labels, torch.eye(10)[None]) for _ in range(300)])
-    assert abs(risks.mean() - F.nll_loss(log_p, labels)) <= 4 * risks.std() / 300**0.5 + 1e-5
+    log_p, labels = (2 * torch.randn(64, 3)).log_softmax(dim=1), torch.randint(3, (64,))
+    losses, observed = F.nll_loss(log_p, labels, reduction="none"), (log_p.exp() @ T3)[range(64), labels]
+    weights = (-losses).exp() / observed
+    noisy = {
+        "fl": -observed.log().mean(),
+        "backward": -(T3.inverse()[labels] * log_p).sum(dim=1).mean(),
+        "rw": (weights * losses).mean(),
+        "threshold": losses[weights >= weights.mean()].mean(),
+    }.get(name, (weights * losses).sum() / weights.sum())
+    assert abs(noisy - losses.mean()) > 0.05
+    for matrix, expected in ((torch.eye(3), losses.mean()), (T3, noisy)):
+        risks = torch.stack([utilization.risk(log_p, labels, matrix[None]) for _ in range(300)])
+        assert abs(risks.mean() - expected) <= 4 * risks.std() / 300**0.5 + 1e-4
 
 
 @invariant("coteaching")
-def forgetting_nothing_is_two_cross_entropy_runs(name):
+def each_network_learns_from_the_others_easiest_and_forgetting_nothing_is_cross_entropy(name):
     twins = method(name, 5, noise_rate=0)[0]
     close(twins.net.state_dict(), method("ce", 5)[0].net.state_dict(), atol=1e-4, rtol=1e-3)
+    twins.forget.fill_(0.5)
+    first, second = torch.tensor([1.0, 2, 30, 40]), torch.tensor([700.0, 500, 8, 6])
+    assert twins.exchange(first, second) == (30 + 40) / 2 + (700 + 500) / 2
 
 
 @invariant("causal")

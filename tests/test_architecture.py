@@ -1,46 +1,61 @@
 """Imports run one way, and the heavy platforms stay at the edge."""
 
 import ast
+import graphlib
+import re
 from pathlib import Path
 
 from helpers import finish
 
 PACKAGE = Path(__file__).parent.parent / "noisylab"
-LAYERS = [
-    {"errors", "files", "options", "plugins", "registry", "seeding"},
-    {"models"},
-    {"data"},
-    {"task"},
-    {"transition"},
-    {"methods"},
-    {"training"},
-    {"tuning"},
-    {"reports"},
-    {"running"},
-    {"fitting"},
-    {"study", "catalog", "cli", "__init__", "__main__"},
-]
-LEVEL = {name: level for level, layer in enumerate(LAYERS) for name in layer}
+LEAVES = {"console", "errors", "files", "isolation", "metrics", "options", "plugins", "registry", "seeding"}
+LEAVES |= {"tensor_math", "user_code"}
+ROOMS = ["inputs", "models", "data", "task", "transition", "methods", "config", "spaces", "storage", "training"]
+ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "study", "cli"]
+LEVEL = dict.fromkeys(LEAVES, -1) | {name: level for level, name in enumerate(ROOMS)}
+LEVEL |= {"catalog": LEVEL["study"], "__init__": len(ROOMS), "__main__": len(ROOMS)}
+MODULES = {
+    ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in PACKAGE.rglob("*.py")
+}
 
 
-def imports():
-    for file in PACKAGE.rglob("*.py"):
-        part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((part, alias.name.split(".")) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((part, [*node.module.split("."), alias.name]) for alias in node.names)
+def imports_of(module):
+    """Those within functions and for type checks too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
 
 
-def test_imports_run_one_way():
-    assert not [
-        (part, name) for part, name in imports() if name[0] == "noisylab" and name[1:] and LEVEL[name[1]] > LEVEL[part]
-    ]
+def room(module):
+    return [*module.split("."), "__init__"][1]
 
 
-def test_only_tuning_imports_ray_optuna_or_mlflow():
-    assert {part for part, name in imports() if name[0] in ("ray", "optuna", "mlflow")} == {"tuning"}
+IMPORTS = {module: set(imports_of(module)) for module in MODULES}
+
+
+def test_imports_run_down_the_layers():
+    ours = [(module, name) for module, names in IMPORTS.items() for name in names & MODULES.keys()]
+    assert not [(module, name) for module, name in ours if LEVEL[room(name)] > LEVEL[room(module)]]
+
+
+def test_no_modules_import_each_other():
+    graphlib.TopologicalSorter({module: names & MODULES.keys() for module, names in IMPORTS.items()}).prepare()
+
+
+def test_each_platform_is_imported_in_one_room():
+    def rooms(*libraries):
+        return {room(module) for module, names in IMPORTS.items() for n in names if n.partition(".")[0] in libraries}
+
+    assert rooms("ray", "mlflow") == {"backends"} and rooms("optuna") == {"scheduling"}
+
+
+def test_the_manual_shows_these_layers_in_this_order():
+    page = (PACKAGE.parent / "docs" / "architecture.md").read_text("utf-8")
+    assert re.findall(r"^\| `(\w+)(?:/|\.py)`", page, re.MULTILINE) == ROOMS[::-1]
 
 
 def test_help_loads_nothing_heavy(python, tmp_path):

@@ -52,6 +52,6 @@ def test_a_change_of_arithmetic_is_noticed(case, target, value, monkeypatch):
 
 def test_methods_and_estimators_are_not_cross_entropy_under_another_name():
     losses = {case: RECORDED[case]["curves"]["loss"][2:] for case in CASES if case.startswith(("method", "transition"))}
-    del losses["transition dualt"]  # the default, so it is "method fl" again
+    del losses["transition dualt"], losses["transition file"]  # these are "method fl" and the oracle again
     alike = [(a, b) for a in losses for b in losses if a < b and losses[a] == pytest.approx(losses[b], rel=2e-3)]
     assert not alike

@@ -32,7 +32,7 @@ def test_the_methods_page_covers_every_name():
 
 def test_the_example_spaces_resolve():
     spaces = blocks("spaces.md", "yaml")
-    assert len(spaces) >= 3 and all(list(Study(yaml.safe_load(space)).plan().samples()) for space in spaces)
+    assert len(spaces) >= 3 and all(Study(yaml.safe_load(space)).plan().samples for space in spaces)
 
 
 def test_the_example_method_and_estimator_train(monkeypatch):

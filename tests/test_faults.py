@@ -13,16 +13,19 @@ from pathlib import Path
 
 import psutil
 import pytest
+import torch
 from helpers import TINY, finish, free_port, sets
 from study_checks import assert_mirrored, assert_same_trials, finished_rows, trials_of, wait_until
 from typer.testing import CliRunner
 
-from noisylab import InputError, report, train
+from noisylab import train
 from noisylab.cli import app
 
 FREQUENT_SAVES = {"train.checkpoint_seconds": 0.05}  # so that trials are resumed, not only restarted
+SIGNALS = {"ctrl-c": signal.SIGINT, "term": signal.SIGTERM, "hang-up": signal.SIGHUP}
+CORRECTED = {"validation.score": "corrected"}  # the default, for which trials share a matrix
 SPACE = {
-    "base": TINY | {"train.epochs": 40, "method.name": "dws", "train.diagnostics": False} | FREQUENT_SAVES,
+    "base": TINY | {"train.epochs": 40, "method.name": "dws", "train.diagnostics": False} | CORRECTED | FREQUENT_SAVES,
     "choices": {"method.alpha": [0.1, 0.3, 1, 3, 10, 30, 100, 300]},
     "seeds": [0, 1, 2],
 }
@@ -65,9 +68,10 @@ class Lab:
         workers = [
             child for child in psutil.Process(driver.pid).children(recursive=True) if named(child, "ray::Worker")
         ]
-        if fault == "ctrl-c":
-            os.killpg(driver.pid, signal.SIGINT)
-            assert "Run the same command again" in finish(driver, expected=130)
+        if fault in SIGNALS:
+            os.killpg(driver.pid, SIGNALS[fault])
+            output = finish(driver, expected=128 + SIGNALS[fault])
+            assert "Run the same command again" in output and "Traceback" not in output
             assert "unfinished" in set(trials_of(self.study).status)
         elif fault == "kill-9":
             driver.kill()
@@ -114,6 +118,38 @@ def test_ctrl_c_then_kill_9_then_a_killed_worker(undisturbed, tmp_path, python):
     lab.recover(undisturbed)
 
 
+STUCK = """
+import time
+from pathlib import Path
+from noisylab.methods import METHODS
+
+@METHODS.register("stuck")
+class Stuck(METHODS["ce"]):
+    def review(self, loop):
+        if loop.epoch == 1:
+            Path(Path.home(), "stuck").touch()
+            time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize(
+    ("number", "send"),
+    [(signal.SIGTERM, os.killpg), pytest.param(signal.SIGHUP, os.kill, marks=pytest.mark.slow)],
+    ids=["SIGTERM to the job", "SIGHUP to the driver"],
+)
+def test_a_signal_within_a_long_epoch_leaves_a_checkpoint_and_a_report(number, send, tmp_path, python):
+    Path("stuck.py").write_text(STUCK)
+    Path("space.yaml").write_text(json.dumps({"base": TINY | {"method.name": "stuck"}, "seeds": [0]}))
+    driver = python("-m", "noisylab", "study", "space.yaml", "--plugin", "stuck.py", "--out", "study", cwd=tmp_path)
+    wait_until(Path("home/stuck").exists)
+    members = psutil.Process(driver.pid).children(recursive=True)
+    send(driver.pid, number)
+    assert "Terminated. Run the same command again" in finish(driver, expected=128 + number, timeout=60)
+    (checkpoint,) = Path("study").glob("trials/*/checkpoint.pt")
+    assert torch.load(checkpoint)["finished"] == 3 and "1 unfinished" in Path("study/report.html").read_text()
+    wait_until(lambda: not any(map(alive, members)), 20)
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize("seed", range(1, 8))
 def test_a_run_of_random_faults(seed, undisturbed, tmp_path, python):
@@ -122,7 +158,7 @@ def test_a_run_of_random_faults(seed, undisturbed, tmp_path, python):
     try:
         if served:
             lab.serve()
-        for fault in (*rng.choices(["ctrl-c", "kill-9"], k=3), "mlflow" if served else "worker"):
+        for fault in (*rng.choices([*SIGNALS, "kill-9", "kill-9"], k=3), "mlflow" if served else "worker"):
             lab.hurt(fault, rng)
         if served:
             finish(python("-m", "noisylab", "sync", lab.study, cwd=tmp_path, MLFLOW_TRACKING_URI=lab.uri))
@@ -136,13 +172,6 @@ def test_sync_names_a_dead_store_without_its_password(undisturbed, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{free_port()}")
     result = CliRunner().invoke(app, ["sync", str(undisturbed)])
     assert result.exit_code == 1 and "is behind the folder" in result.output and "secret" not in result.output
-
-
-def test_a_torn_file_is_named(undisturbed, tmp_path):
-    metrics = next(shutil.copytree(undisturbed, tmp_path / "torn").glob("trials/*/metrics.jsonl"))
-    metrics.write_bytes(metrics.read_bytes()[:100])
-    with pytest.raises(InputError, match=f"{metrics} is damaged"):
-        report(tmp_path / "torn")
 
 
 def test_a_full_disk_is_named_and_spoils_nothing(undisturbed, tmp_path, monkeypatch):

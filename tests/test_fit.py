@@ -136,7 +136,17 @@ def test_the_same_command_again_keeps_an_edited_list(fitted, monkeypatch):
 
 def test_nothing_of_the_users_is_overwritten(fitted, monkeypatch):
     monkeypatch.chdir(fitted[0])
+    Path("theirs").mkdir()
+    theirs = {
+        "theirs/fit.json": '{"data": "mine.csv"}',
+        "theirs/model.pt": "",
+        "gap.csv": "\n" + Path("test.csv").read_text(),
+    }
+    for name, text in theirs.items():
+        Path(name).write_text(text)
     refusals = {
+        "something that is not a fit": ["fit", "train.csv", "--out", "theirs", "--label-column", "digit"],
+        "gap.csv exists": ["predict", "fit", "gap.csv", "--out", "gap.csv"],
         "other data": ["fit", "test.csv", "--out", "fit", "--label-column", "digit"],
         "not a fit": ["fit", "train.csv", "--out", "."],
         "inside the data": ["fit", "home", "--out", "home/fit"],
@@ -148,7 +158,7 @@ def test_nothing_of_the_users_is_overwritten(fitted, monkeypatch):
     for message, command in refusals.items():
         result = CliRunner().invoke(app, command)
         assert result.exit_code == 2 and message in result.output, result.output
-    assert not Path("new").exists()
+    assert not Path("new").exists() and all(Path(name).read_text() == text for name, text in theirs.items())
 
 
 @pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.iterdir()))

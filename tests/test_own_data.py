@@ -99,9 +99,64 @@ def test_missing_values_and_labels_are_kept_and_named():
     assert any("median" in note for note in own.notes) and any("no label" in n and "s11" in n for n in own.notes)
 
 
-def test_a_row_of_totals_changes_nothing_that_trains():
-    with_totals = read(table([*ROWS, ["Total", "", "15000", "both", "", ""]]))
-    assert with_totals.dataset.digest == read(table()).dataset.digest and len(with_totals.ids) == 12
+FOOTERS = {
+    "totals": [["Total", "", "15000", "both", "", ""]],
+    "totals of the labels too": [["Grand total:", "1", "2", "3", "4", "12"]],
+    "bare sums": [["", "", str(sum(int(row[2]) for row in ROWS)), "", "", ""]],
+    "a fence": [["```"]],
+    "a mean and a remark": [["Mean", "5", "1250", "", "", ""], [""], ["Source: our own survey"]],
+}
+
+
+@pytest.mark.parametrize("case", FOOTERS)
+def test_what_stands_below_a_table_is_passed_over_with_a_note(case):
+    found = read(table([*ROWS, *FOOTERS[case]], before="```csv\n" if case == "a fence" else ""))
+    assert content(found) == content(read(table())) and any("below the table" in note for note in found.notes)
+
+
+def test_a_last_row_that_only_looks_like_a_total_stays():
+    grades = [[grade, str(n % 3), "ab"[n % 2]] for n, grade in enumerate(["average", "good", "good", "average"])]
+    assert len(read(table([*grades[:3], [*grades[3][:2], ""]], ["grade", "size", "label"])).ids) == 4
+
+
+@pytest.mark.parametrize(
+    ("label", "twin"),
+    [
+        ("label", "true_label"),
+        ("label", "Clean Label"),
+        ("noisy_label", "label"),
+        ("kind", "kindTrue"),
+        ("y", "y_true"),
+    ],
+)
+def test_a_second_column_of_labels_is_no_feature_unless_asked_for(label, twin):
+    path = table([[*row, row[5]] for row in ROWS], [*HEADER[:5], label, twin])
+    found, kept = read(path, label_column=label), read(path, label_column=label, keep=twin)
+    assert any(f"named like labels: '{twin}'" in note for note in found.notes)
+    assert kept.inputs.shape[3] == found.inputs.shape[3] + 3 and content(found) == content(read(table()))
+
+
+def labelled(labels):
+    return table([[*row[:5], str(label)] for row, label in zip(ROWS, labels * 12, strict=False)])
+
+
+@pytest.mark.parametrize(
+    ("labels", "unlabelled", "classes"),
+    [
+        ([0, 1, 2, -1], None, ("0", "1", "2")),
+        (["cat", "dog", -1], None, ("cat", "dog")),
+        ([0, 1, 2, -1], "none", ("-1", "0", "1", "2")),
+        ([-1, 1], None, ("-1", "1")),
+        ([-2, -1, 0, 1, 2], None, ("-2", "-1", "0", "1", "2")),
+        ([0, 1, -1], "-1", ("0", "1")),
+        (["a", "b", "?"], "?", ("a", "b")),
+        ([0.5, 1, 1.5], None, ("1", "0.5", "1.5")),
+    ],
+)
+def test_minus_one_marks_no_label_where_it_cannot_be_a_class(labels, unlabelled, classes):
+    found = read(labelled(labels), unlabelled=unlabelled, test="t.csv")
+    assert found.dataset.info.class_names == classes
+    assert len(found.dataset.train_labels) == len(found.dataset.test_labels) == (found.labels >= 0).sum()
 
 
 def test_a_frames_index_gives_the_ids_and_no_feature():
@@ -127,6 +182,9 @@ def test_labels_may_be_any_integers():
         (lambda: table([["1,234", "a"], ["2,345", "b"]], ["v", "label"], "\t"), "row 2.*decimal comma or a thousands"),
         (lambda: table(changed("label", lambda _: "a")), "two classes or more"),
         (lambda: table([[str(n % 7), f"c{n}"] for n in range(1001)], ["v", "label"]), "limit is 1,000 classes"),
+        (lambda: labelled([-1, 0, 1]), "-1 may be a class or may mark"),
+        (lambda: labelled([n / 7 for n in range(12)]), "12 different numbers.*measurements, not classes"),
+        (lambda: labelled([n * 1370 for n in range(12)]), "measurements, not classes"),
         (lambda: table([]), "no rows"),
         (lambda: Path("t.csv").write_bytes("é,label\n1,a".encode("cp1252")) and "t.csv", "not UTF-8"),
         (lambda: Path("t.xlsx").write_bytes(b"PK") and "t.xlsx", "save it as"),

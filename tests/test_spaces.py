@@ -184,6 +184,8 @@ def test_a_search_takes_declared_and_given_ranges_and_an_override_can_fix_one():
         ("seed=-1", "seed=-1"),
         ("objective=test", "'last', 'last10' or 'best'"),
         ("search.trails=3", "search.trials"),
+        ("search.trials=3", "search.trials is for a search, but this is a sweep"),
+        ("train.threads=99999999999", "less than or equal to 1024"),
         ("train.lr", "KEY=VALUE"),
         ("train.lr=1,", "KEY=VALUE"),
         ("train.epochs=" + ",".join(map(str, range(1, 5000))), "the limit is 100,000"),
@@ -232,6 +234,26 @@ def test_a_bad_trial_is_refused(settings, message):
         ("extends: space.yaml", "extends itself"),
         ("extends: bae2024\nbase: {method.alpha: 1}", "has no option method.alpha"),
         ("plugins: nowhere.py", "not a Python file"),
+        ("choices: {method.name: [ce, gce]}\nreference: {method.name: gcee}", "gcee is none of the.*Did you mean gce"),
+        ("choices: {train.lr: [0.1, 0.2]}\nreference: {train.lr: 0.3}", "train.lr=0.3 is none of the choices"),
+        ("figures: [{kind: curves, metric: test_ac}]", "metric test_ac. Did you mean test_acc"),
+        ("figures: [{kind: sweep}]", "needs `x`"),
+        ("figures: [{kind: sweep, x: train.lr, ends: [rnet, rw]}]", "rnet. Did you mean rent"),
+        ("base: {train.epochs: yes}", "train.epochs needs a number"),
+        ("seeds: [0, on]", "seeds needs a number"),
+        ("base: {method.name: no}", "Unknown method.name=false"),
+        ("base: {train.epochs: 1:30}", "train.epochs=1:30 is not valid"),
+        ("base: {train.lr: 0.1, train: {lr: 0.2}}", "train.lr is given twice"),
+        ("seeds: [0]\nSeeds: [1]", "seeds is given twice"),
+        ("search: {trials: 5}", "search.trials is for a search"),
+        ("seeds: !!int many", "not YAML"),
+        pytest.param("seeds: " + "[" * 3000 + "]" * 3000, "over 30 deep", id="deep"),
+        pytest.param("seeds: &a [*a]", "over 30 deep", id="endless"),
+        pytest.param(
+            "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(9)),
+            "once its anchors are expanded",
+            id="exploding",
+        ),
     ],
 )
 def test_a_bad_space_is_refused(text, message):
@@ -246,6 +268,26 @@ def test_a_space_as_people_type_it_is_the_same_space():
         b"\xef\xbb\xbf\r\nChoices:\r\n  method: {Name: RENT}\r\n  train.lr: [1e-3, '0.01']\r\nseeds: 3\r\n"
     )
     assert configs(Study("typed.yaml").plan()) == configs(Study("clean.yaml").plan())
+
+
+def test_text_and_numbers_mean_what_people_mean():
+    Path("space.yaml").write_text("description: 2024-13-45\nseeds: [010]\nreference: {train.lr: 1e-3}")
+    space = Study("space.yaml").plan().space
+    assert (space.description, space.seeds) == ("2024-13-45", [10])
+    with pytest.raises(InputError, match="over 100,000 values"):
+        Study({"seeds": range(10**12)}).plan()
+
+
+def test_a_reference_or_search_that_is_only_inherited_or_overridden_is_no_fault():
+    assert Study({"extends": "dws_search", "choices": {"method.name": ["ce", "gce"]}}).plan().jobs
+    assert shipped("baseline_table").plan("demo", {"method.name": ["gce", "sce"]}).jobs
+
+
+@pytest.mark.parametrize("table", ["li-6", "li-4"])
+def test_the_order_of_overrides_never_matters(table):
+    overrides = [("train.epochs", 5), ("table", table), ("seed", 0), ("train.lr", [0.1, 0.2])]
+    first, second = (shipped("baseline_table").plan("paper", dict(order)) for order in (overrides, overrides[::-1]))
+    assert configs(first) == configs(second) and {config["train.epochs"] for config in configs(first)} == {5}
 
 
 def test_a_dry_run_needs_no_data_and_writes_nothing():

@@ -110,9 +110,9 @@ def test_a_second_driver_and_another_study_are_refused(sweep):
 
 
 SEARCH = """
-plugins: [example_plugin.py, broken.py]
+plugins: [example_plugin.py, code/broken.py]
 base: {data.train_size: 600, data.val_fraction: 0.3, transition.name: confusion, train.epochs: 10, train.warmup: 1}
-conditions: {noise.kind: symmetric, noise.rate: 0.3}
+conditions: {noise.kind: mine, noise.rate: 0.3}
 choices:
   method.name: [tempered, dws]
   method.temperature: search
@@ -124,21 +124,35 @@ search:
   baselines: {method.name: fragile}
 seeds: [0, 1]
 """
+# The workers' path has neither of the two files that this one imports.
 FRAGILE = """
-from pathlib import Path
+from home_checks import is_mended
+from noisylab.data import NOISES
 from noisylab.methods import METHODS, SingleNetwork
 
 @METHODS.register("fragile")
 class Fragile(SingleNetwork):
     def loss(self, batch):
-        assert (Path.home() / "mended").exists(), "not mended yet"
+        from late.messages import COMPLAINT
+
+        assert is_mended(), COMPLAINT
         return self.warmup_loss(batch)
+
+@NOISES.register("mine")
+class Mine(NOISES["symmetric"]):
+    pass
 """
+HELPERS = {
+    "home_checks.py": "from pathlib import Path\nis_mended = lambda: (Path.home() / 'mended').exists()",
+    "late/messages.py": "COMPLAINT = 'not mended yet'",
+}
 
 
 def test_a_search_with_users_own_code_goes_on_with_its_history_and_rungs(tmp_path, python):
     shutil.copy(Path(__file__).with_name("example_plugin.py"), tmp_path)
-    (tmp_path / "broken.py").write_text(FRAGILE)
+    (tmp_path / "code" / "late").mkdir(parents=True)
+    for name, text in (HELPERS | {"broken.py": FRAGILE}).items():
+        (tmp_path / "code" / name).write_text(text)
     (tmp_path / "mine.yaml").write_text(SEARCH)
     command, study = ["-m", "noisylab", "study", "mine.yaml", "--set"], tmp_path / "results" / "mine"
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, resolve, same_weights, spec_of, timeless, trainer_for, trial_of, weights_of
+from helpers import TINY, first_batch, resolve, same_weights, spec_of, timeless, trainer_for, trial_of, weights_of
 
 from noisylab import InputError, export, load_trained, train
 from noisylab.data import DataStore
@@ -25,10 +25,41 @@ def name_of(settings):
     return "-".join(map(str, settings.values()))
 
 
-@pytest.mark.parametrize("settings", PAIRS + EVERY_METHOD, ids=name_of)
-def test_defaults_learn_digits_at_30_percent_noise(settings, tmp_path):
-    base = {"noise.kind": "symmetric", "noise.rate": 0.3, "train.epochs": 20} | QUICK
-    assert train(base | settings, tmp_path).summary()["test_acc"] > 0.6
+NOISY = {"noise.kind": "symmetric", "noise.rate": 0.4, "data.train_size": 800, "train.epochs": 20} | QUICK
+FLIPPED = NOISY | {"noise.kind": "pairflip", "train.epochs": 6, "train.warmup": 2, "transition.name": "oracle"}
+CORRECTIONS = [{"method.name": name} for name in ("fl", "rw", "dws")]
+CORRECTIONS += [{"method.name": "dws", "method.alpha": alpha} for alpha in (1e-3, 1e6)]
+RESISTANT = [settings for settings in EVERY_METHOD if settings["method.name"] not in ("ce", "fl", "rw", "dws")]
+RESISTANT += [{"method.name": "rent", "transition.name": name} for name in ESTIMATORS]
+
+
+@pytest.fixture(scope="module")
+def cross_entropy(tmp_path_factory):
+    """Its last rows under both noises."""
+    return [train(settings, tmp_path_factory.mktemp("ce")).rows[-1] for settings in (NOISY, FLIPPED)]
+
+
+@pytest.mark.parametrize("settings", RESISTANT, ids=name_of)
+def test_defaults_learn_digits_and_memorise_less_than_cross_entropy(settings, cross_entropy):
+    ours = train(NOISY | settings, "ours").rows[-1]
+    assert ours["test_acc"] > 0.6 and ours["memorized"] < cross_entropy[0]["memorized"] - 0.04
+
+
+@pytest.mark.parametrize("settings", CORRECTIONS, ids=name_of)
+def test_a_corrected_loss_beats_cross_entropy_before_either_has_memorised(settings, cross_entropy):
+    assert train(FLIPPED | settings, "ours").rows[-1]["test_acc"] > cross_entropy[1]["test_acc"] + 0.05
+
+
+@pytest.mark.parametrize("settings", PAIRS, ids=name_of)
+def test_every_use_of_t_learns_with_every_estimator_and_is_moved_by_it(settings, monkeypatch):
+    monkeypatch.setattr("noisylab.transition.hoc.STEPS", (100, 100))
+    result = train(TINY | QUICK | settings, "estimated")
+    np.save("identity.npy", np.eye(10))
+    without = train(
+        TINY | QUICK | settings | {"transition.name": "file", "transition.path": "identity.npy"}, "identity"
+    )
+    assert result.summary()["test_acc"] > 0.25
+    assert result.rows[-1]["loss"] != pytest.approx(without.rows[-1]["loss"], rel=0.01)
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -62,11 +93,6 @@ def test_hard_cases_end_with_finite_results(case, tmp_path, monkeypatch):
         )
         assert result.status == "completed", (settings, result.reason)
         assert all(math.isfinite(value) for row in result.rows for value in row.values() if isinstance(value, float))
-
-
-@pytest.mark.parametrize("alpha", [1e-3, 1e6])
-def test_extreme_alphas_learn(alpha, tmp_path):
-    assert train(TINY | {"method.name": "dws", "method.alpha": alpha}, tmp_path).summary()["test_acc"] > 0.4
 
 
 @pytest.mark.parametrize("model", sorted(MODELS.keys() - {"frozen", "pretrained"}))
@@ -218,3 +244,35 @@ def test_the_tuned_recipe_yields_to_the_settings_and_mirrors_only_what_may_be_mi
     assert [tuned(data)["data.augment"] for data in ("svhn", "digits")] == ["crop", "none"]
     own = tuned("cifar10", **{"transition.name": "anchors", "train.batch_size": 64})
     assert (own["transition.name"], own["train.batch_size"], own["train.average"]) == ("anchors", 64, 0.05)
+
+
+@pytest.mark.parametrize("name", ["joint", "cores-star"])
+def test_the_average_starts_again_with_the_network(name):
+    trainer = trainer_for({"method.name": name, "train.average": 1}, epochs=1)
+    trainer.reinitialize(trainer.method.net, trainer.method.task.network())
+    trainer.average.update()
+    assert all(map(torch.equal, trainer.average.tensors, trainer.average.current))
+    assert trainer_for({"method.name": name, "train.average": 1}, epochs=6).average.steps < 6 * 3
+
+
+def test_a_run_that_ends_where_its_network_would_restart_keeps_the_trained_one():
+    trainer = trainer_for({"method.name": "joint"})
+    batch = first_batch(trainer)
+    trained = trainer.run(trainer.options.warmup + trainer.method.steady_epochs())
+    assert (trained(batch.x).argmax(dim=1) == batch.y).float().mean() > 0.4
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_method_with_its_own_loss_and_state_works_with_every_estimator(estimator):
+    @METHODS.register("counting")
+    class Counting(METHODS["fl"]):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.register_buffer("visits", torch.zeros(len(self.task.labels)))
+
+        def loss(self, batch):
+            self.visits[batch.ids] += 1
+            return super().loss(batch)
+
+    ours, plain = (trainer_for({"method.name": m, "transition.name": estimator}, 6).method for m in ("counting", "fl"))
+    assert ours.visits.eq(4).all() and same_weights(ours.net.state_dict(), plain.net.state_dict())

@@ -60,6 +60,7 @@ class AshaScheduler(FIFOScheduler):
         self.slots = cluster.slots(resources)
         self.crowded = False  # a trial ran out of memory on a card that it shared
         self.keys: dict[str, str] = {}  # of the running trials, by Tune's id
+        self.trials: dict[str, Any] = {}  # Tune's own
 
     def run(self, data: Any) -> None:
         with (
@@ -115,20 +116,20 @@ class AshaScheduler(FIFOScheduler):
         self._end(trial.trial_id)
         return self.STOP
 
-    def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
-        """Tune has given up restarting the trial."""
-        if trial.trial_id in self.keys:
-            self.schedule.fail(self.keys[trial.trial_id], f"its worker died {RESTARTS + 1} times", _last_words(trial))
-            self._end(trial.trial_id)
+    def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
+        self.trials[trial.trial_id] = trial
+
+    def give_up(self, trial_id: str) -> None:
+        """Tune has restarted the trial as often as it may."""
+        if trial_id in self.keys:
+            last_words = self.trials[trial_id].get_error() or "Its process ended. It may have run out of memory."
+            self.schedule.fail(self.keys[trial_id], f"its worker died {RESTARTS + 1} times", str(last_words))
+            self._end(trial_id)
 
     def _end(self, trial_id: str) -> None:
         key = self.keys.pop(trial_id)
         self.progress.end(key)
         self.tracker.notify(key, running=False)
-
-
-def _last_words(trial: Any) -> str:
-    return str(trial.get_error() or "The worker's process ended without an exception. It may have run out of memory.")
 
 
 class TuneSearcher(Searcher):
@@ -142,7 +143,8 @@ class TuneSearcher(Searcher):
         return self.scheduler.next_config(trial_id)
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        pass
+        if error:
+            self.scheduler.give_up(trial_id)
 
     def save(self, checkpoint_path: str) -> None:
         pass

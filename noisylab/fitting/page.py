@@ -2,7 +2,6 @@
 
 import base64
 import io
-from typing import TYPE_CHECKING
 
 import matplotlib as mpl
 import numpy as np
@@ -12,21 +11,19 @@ from PIL import Image
 
 from noisylab.data.user_data import UserDataset
 from noisylab.files import write_text
+from noisylab.fitting.result import Fit
 from noisylab.inputs.images import pixels
 from noisylab.reports.canvas import STYLE
 from noisylab.reports.page import TEMPLATES
 from noisylab.reports.study_results import StudyResults
 from noisylab.reports.tables import results_table
 
-if TYPE_CHECKING:
-    from noisylab.fitting.pipeline import Fit
-
 GALLERY = 60
 THUMBNAIL = 128
 MAX_SHOWN_CLASSES = 30  # of T; beyond that, the table of confusions says more
 
 
-def write_page(fit: "Fit", user_data: UserDataset, study: StudyResults) -> None:
+def write_page(fit: Fit, user_data: UserDataset, study: StudyResults) -> None:
     flagged = fit.issues[fit.issues.is_issue]
     suspects = flagged.head(GALLERY)
     confusions = flagged.value_counts(["given_label", "suggested_label"]).head(15).reset_index(name="examples")

@@ -1,7 +1,7 @@
 """A fit: search, cross-validate, find the wrong labels, and train on the corrected ones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from noisylab.fitting.folds import best_on_corrected, cross_validate
 from noisylab.fitting.model import Model
 from noisylab.fitting.page import write_page
 from noisylab.fitting.posterior import Posterior
+from noisylab.fitting.result import Fit
 from noisylab.fitting.search import Pick, check_settings, pick_from, plain_pick, plan_search
 from noisylab.inputs.names import UNLABELLED
 from noisylab.isolation import isolated, torch_defaults
@@ -38,19 +39,6 @@ from noisylab.training.loop import Trainer
 from noisylab.user_code import importable, modules_of
 
 MIN_LABELLED = 10
-
-
-@dataclass(frozen=True)
-class Fit:
-    folder: Path
-    model: Model
-    issues: pd.DataFrame  # as in label_issues.csv
-    noise_rate: float
-    matrix: pd.DataFrame  # T: a row per true class, a column per given label
-    method: str  # that did best on the given labels
-    final_method: str  # that learned the corrected ones
-    test_accuracy: float | None
-    by_clusters: bool  # which of the two estimates in `posterior.py` was used
 
 
 @isolated()
