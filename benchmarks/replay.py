@@ -16,8 +16,8 @@ import pandas as pd
 
 from benchmarks.curves import HELD_OUT, TUNING, record
 from noisylab.backends import quiet_backends
+from noisylab.metrics import SUFFIXES
 from noisylab.reports.formats import to_markdown
-from noisylab.reports.study_results import HEADLINES
 from noisylab.scheduling.asha import Asha, Bracket, Ranking, default_ranking
 from noisylab.scheduling.collapse import collapse
 from noisylab.spaces.space import Objective, Pruning
@@ -91,7 +91,7 @@ def orders(curves: Curves, count: int) -> Iterator[list[str]]:
 def pick(curves: Curves, keys: list[str], objective: Objective) -> float:
     """The test accuracy of the trial that validation prefers among these."""
     results = [Result(Status.COMPLETED, "", curves[key]) for key in keys]
-    return max(results, key=lambda result: result.score(objective) or 0).summary()[HEADLINES[objective]]
+    return max(results, key=lambda result: result.score(objective) or 0).summary()[f"test_acc{SUFFIXES[objective]}"]
 
 
 def compare(curves: Curves, objective: Objective, ranking: Ranking, count: int) -> dict[str, float]:

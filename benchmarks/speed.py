@@ -179,7 +179,7 @@ class Bench:
         with tempfile.TemporaryDirectory() as folder:
             space = {"base": base, "choices": choices, "seeds": [0]}
             (ours, pruned), (_, whole) = (timed_study(space | {"pruning": p}, folder) for p in ("rank", "none"))
-        picks = [t.loc[t[t.status == "completed"].val_score.idxmax()].test_acc_last10 for t in (pruned, whole)]
+        picks = [t.loc[t[t.status == "completed"].objective.idxmax()].test_acc_last10 for t in (pruned, whole)]
         note = f"pick {picks[0]:.1%}, exhaustive {picks[1]:.1%}; {pruned.epochs.sum()} of {whole.epochs.sum()} epochs"
         say(f"search of 30 on {run.train_size}", 30 * self.plain_per_setting(), ours, note)
 

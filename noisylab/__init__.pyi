@@ -7,6 +7,7 @@ from .spaces.space import Figure as Figure
 from .study import Study as Study
 from .study import report as report
 from .study import sync as sync
+from .study import table as table
 from .training.single import train as train
 from .training.trained import export as export
 from .training.trained import load_trained as load_trained

@@ -155,7 +155,9 @@ def fit(
 
         tune_allocator()
         found = pipeline.fit(data, out, label_column, time_budget, settings, plugins or [])
-        typer.echo(f"Noise   about {found.noise_rate:.1%}; {found.issues.is_issue.sum():,} labels are flagged")
+        baseline = f"always guessing the commonest class gets {found.majority_accuracy:.1%}"
+        typer.echo(f"Agrees  with {found.held_out_accuracy:.1%} of held-out given labels; {baseline}")
+        typer.echo(f"Noise   an estimated {found.noise_rate:.1%}; {found.issues.is_issue.sum():,} labels are flagged")
         if found.test_accuracy is not None:
             typer.echo(f"Test    {found.test_accuracy:.1%} accuracy")
         typer.echo(f"Labels  {found.folder / 'label_issues.csv'}\nReport  {found.folder / 'report.html'}")
@@ -197,6 +199,21 @@ def report(folder: Folder) -> None:
 
     with without_traceback():
         typer.echo(study.report(folder))
+
+
+@app.command()
+def table(
+    folders: Annotated[list[str], typer.Argument(help="The folders of one study or several.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="Where table.csv, table.md and table.tex go.")],
+) -> None:
+    """Make the table of a paper: methods by conditions."""
+    from noisylab import study
+    from noisylab.files import locate
+
+    with without_traceback():
+        study.table(folders, out)
+        typer.echo((locate(out) / "table.md").read_text("utf-8"))
+        typer.echo(f"Wrote table.csv, table.md and table.tex in {out}.")
 
 
 @app.command()

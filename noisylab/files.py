@@ -1,10 +1,11 @@
 """Files, local or in an object store, that are either whole or absent whenever the process dies."""
 
+import hashlib
 import io
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -91,3 +92,16 @@ def read_user_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def replace_own_files(folder: Path, texts: Mapping[str, str]) -> None:
+    """Write into a folder of the user's. A file there is replaced only if we wrote it, and nobody has edited it."""
+    mark = folder / ".noisylab-files.json"
+    written = (read_json(mark) if folder.is_dir() else None) or {}
+    digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+    for path in (folder / name for name in texts if (folder / name).exists()):
+        if hashlib.sha256(path.read_bytes()).hexdigest() not in (written.get(path.name), digests[path.name]):
+            raise InputError(f"{path} is yours, or you have edited it. Remove it, or choose another --out.")
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    write_json(mark, written | digests)

@@ -16,3 +16,8 @@ SHARES = {  # from 0 to 1, and shown in percent
     "val_chance": "validation accuracy by chance",
 }
 METRICS = SHARES | {"loss": "training loss", "transition_error": "error of T (mean L1 per row)", "seconds": "seconds"}
+
+# The figures that sum up a completed trial. A space's `objective` says over which epochs they count.
+EPOCHS = {"last": "last epoch", "last10": "last 10 epochs", "best": "selected epoch"}
+SUFFIXES = {"last": "", "last10": "_last10", "best": "_selected"}
+TEST_SCORES = {f"test_acc{SUFFIXES[objective]}": epochs for objective, epochs in EPOCHS.items()}

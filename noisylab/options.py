@@ -40,15 +40,24 @@ class Range(Options):
         return self
 
 
-def option(default: Any, description: str, *, search: Range | None = None, **limits: Any) -> Any:
-    """Declare an option. `limits` are pydantic's `gt`, `ge`, `lt` and `le`; `...` means no default."""
-    extra: dict[str, Any] | None = {"search": search.model_dump()} if search else None
+def option(default: Any, description: str, *, search: Range | None = None, variant: bool = False, **limits: Any) -> Any:
+    """Declare an option. `limits` are pydantic's `gt`, `ge`, `lt` and `le`; `...` means no default.
+
+    A `variant` makes another method of its method, so it is searched only when a space asks for it by name.
+    """
+    extra: dict[str, Any] | None = {"search": search.model_dump(), "variant": variant} if search else None
     return Field(default, description=description, json_schema_extra=extra, **limits)
 
 
 def search_range(options: type[Options], name: str) -> Range | None:
     extra: Any = options.model_fields[name].json_schema_extra
     return Range(**extra["search"]) if extra else None
+
+
+def tunable(options: type[Options]) -> list[str]:
+    """The options that a method's own search covers."""
+    extras: dict[str, Any] = {name: field.json_schema_extra for name, field in options.model_fields.items()}
+    return [name for name, extra in extras.items() if extra and not extra["variant"]]
 
 
 AnyOptions = TypeVar("AnyOptions", bound=BaseModel)

@@ -39,10 +39,12 @@ def run_plan(plan: "Plan", out: str | Path | None, quiet: bool = False, track: b
     with StudyStore.open(folder_of(plan.space, out), plan.space) as store:
         tracker = Tracker(store, track)
         interrupted = _run_trials(plan, store, tracker)
+        tracker.check()
+        store.save()  # with the link to the runs
         report = write_report(store)
-        tracker.finish(report.files)
+        tracker.finish(report.standings, report.files)
         if not quiet:
-            terminal.print_outcome(store, report, tracker)
+            terminal.print_outcome(report, tracker)
     return Outcome(store.path, report.trials, report.summary, interrupted)
 
 

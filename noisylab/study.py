@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from noisylab.backends import quiet_backends
-from noisylab.files import locate
+from noisylab.errors import InputError
+from noisylab.files import locate, replace_own_files
 from noisylab.isolation import isolated, process_restored
 from noisylab.running import Outcome, folder_of, run_plan
 from noisylab.spaces.reading import load_space, shipped
@@ -18,9 +19,11 @@ from noisylab.storage.lease import sole_driver
 from noisylab.storage.study_store import StudyStore
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from noisylab.spaces.plan import Plan
 
-__all__ = ["Figure", "Outcome", "Study", "report", "sync"]
+__all__ = ["Figure", "Outcome", "Study", "report", "sync", "table"]
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,23 @@ def report(folder: str | Path) -> Path:
     return store.path / "report.html"
 
 
+@process_restored()
+def table(folders: Sequence[str | Path], out: str | Path) -> "pd.DataFrame":
+    """Write the table of a paper over these studies, as table.csv, table.md and table.tex in the folder `out`."""
+    stores = [StudyStore.read(locate(folder)) for folder in ([folders] if isinstance(folders, str | Path) else folders)]
+    from noisylab.reports.paper_table import PaperTable
+    from noisylab.reports.study_results import StudyResults
+
+    if not (studies := [StudyResults(store) for store in stores]):
+        raise InputError("A table needs a study's folder.")
+    for study in studies:
+        if not study.groups:
+            raise InputError(f"The search in {study.store.path} has not come to its reruns yet, so it has no results.")
+    paper = PaperTable(studies)
+    replace_own_files(locate(out), paper.files())
+    return paper.whole
+
+
 @quiet_backends()
 def sync(folder: str | Path) -> int:
     """Send to MLflow whatever it lacks of a study. Returns the number of runs that the study has there."""
@@ -101,7 +121,9 @@ def sync(folder: str | Path) -> int:
             if not isinstance(error, PermissionError) and error.errno != errno.EROFS:
                 raise
         tracker = Tracker(store)
-        tracker.finish(make_report(store).files)
+        tracker.check()
+        made = make_report(store)
+        tracker.finish(made.standings, made.files)
     if tracker.failure:
         raise ConnectionError(tracker.failure)
     return len(tracker.runs)

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,13 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
 
 
+def as_from_a_terminal():
+    """Under `nohup`, or in the background, these signals would be ignored."""
+    os.setsid()
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture(scope="session")
 def python():
     """Start Python in a fresh process, with a home of its own."""
@@ -39,7 +47,7 @@ def python():
         environment = inherited | {"HOME": str(home), "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'tests'}"} | variables
         command = [sys.executable, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return subprocess.Popen(command, cwd=cwd, env=environment, text=True, start_new_session=True, **pipes)
+        return subprocess.Popen(command, cwd=cwd, env=environment, text=True, preexec_fn=as_from_a_terminal, **pipes)
 
     return start
 

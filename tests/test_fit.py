@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from helpers import finish, resolve, sets, tiny_checkpoint
 from hypothesis import given
 from hypothesis import strategies as st
+from mlflow import MlflowClient
 from PIL import Image
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.linear_model import LogisticRegression
@@ -23,6 +25,8 @@ from noisylab.data import DataStore
 from noisylab.fitting.folds import best_on_corrected, cross_validate
 from noisylab.fitting.posterior import posterior
 from noisylab.fitting.search import Pick
+from noisylab.training.evaluation import predict
+from noisylab.training.loop import Trainer
 
 CLASSES = np.array(["=1+1", "<b>", "NA", "été", "e", "f", "g", "h", "i", "j"])
 QUICK = {"search.trials": 2, "search.finalists": 1, "seed": 0, "method.name": "gce", "train.threads": 1}
@@ -79,8 +83,8 @@ def test_t_has_a_row_per_true_class():
 def test_a_setting_that_underfits_the_corrected_labels_gives_way():
     stiff, free = (Pick("", resolve({"train.weight_decay": decay}), 5, 5) for decay in (100, 0))
     train = DataStore().splits(free.config.data, free.config.noise.options, 0).train
-    found = cross_validate(free, train)
-    assert best_on_corrected([stiff, free], train, found) is best_on_corrected([free, stiff], train, found) is free
+    found, _ = cross_validate(free, train)
+    assert all(best_on_corrected(order, train, found).pick is free for order in ([stiff, free], [free, stiff]))
 
 
 @pytest.fixture(scope="module")
@@ -109,9 +113,38 @@ def test_the_list_has_every_row_and_finds_the_wrong_labels(fitted):
     assert summary["test_accuracy"] > 0.87 and "ce" in set(read(home / "fit/study/trials.csv")["method.name"])
 
 
+def test_every_figure_says_what_it_is_and_is_the_same_everywhere(fitted):
+    home, _, output, clean = fitted
+    summary, page = json.loads((home / "fit" / "fit.json").read_text()), (home / "fit" / "report.html").read_text()
+    given = read(home / "fit" / "label_issues.csv").given_label
+    assert summary["majority_accuracy"] == given.value_counts().max() / 1399
+    assert 0.6 < summary["held_out_accuracy"] < 0.72, "30% of the labels that it is measured on are wrong"
+    for name in ("held_out_accuracy", "majority_accuracy", "noise_rate", "test_accuracy"):
+        assert f"{summary[name]:.1%}" in page and f"{summary[name]:.1%}" in output
+    assert "an estimate of clean accuracy" in page
+    assert MlflowClient(f"sqlite:///{home}/mlflow.db").get_experiment_by_name("fit train.csv")
+    predicted = noisylab.predict(home / "fit", home / "test.csv")
+    assert predicted.confidence.mean() == pytest.approx((predicted.predicted_label == clean[1400:]).mean(), abs=0.05)
+
+
+def test_confidence_is_calibrated_where_classes_overlap():
+    """The labels are right, and one in six lies beyond the border."""
+    x, labels = make_blobs(3000, centers=[[-1, 0], [1, 0]], random_state=0)
+    np.savez("train.npz", X=x[:1000], y=labels[:1000]), np.savez("test.npz", X=x[1000:], y=labels[1000:])
+    config = resolve({"data.name": "train.npz", "data.test": "test.npz", "data.val_fraction": 0, "train.lr": 0.01})
+    splits, pick = DataStore().splits(config.data, config.noise.options, 0), Pick("", config, 5, 20)
+    found, _ = cross_validate(pick, splits.train)
+    temperature = best_on_corrected([pick], splits.train, found).temperature(found.cautious)
+    method = Trainer(config, replace(splits.train, labels=found.classes.argmax(dim=1))).run(20)
+    logits = predict(method, splits.truth.test).detach()
+    accuracy = (logits.argmax(dim=1) == splits.truth.test.labels).float().mean().item()
+    raw, calibrated = ((logits / t).softmax(dim=1).amax(dim=1).mean().item() for t in (1, temperature))
+    assert raw > accuracy + 0.05 and calibrated == pytest.approx(accuracy, abs=0.03)
+
+
 def test_names_stay_text(fitted):
     page, listed = ((fitted[0] / "fit" / name).read_text() for name in ("report.html", "label_issues.csv"))
-    assert "&lt;b&gt;" in page and '<td class="short"><b>' not in page
+    assert "&lt;b&gt;" in page and "><b></" not in page
     assert ",'=1+1," in listed and ",=1+1" not in listed and ",@" not in listed
 
 
@@ -198,7 +231,7 @@ def test_a_folder_of_pictures_on_frozen_features(python, tmp_path):
     finish(python("-m", "noisylab", "fit", "pictures", "--out", "fit", *sets(settings), cwd=tmp_path))
     page = Path("fit/report.html").read_text()
     assert "data:image/jpeg" in page and "&gt;.png" in page and ">.png" not in page
-    assert "Validation score" in Path("fit/study/report.html").read_text()
+    assert "since there is no test set" in Path("fit/study/report.html").read_text()
 
     files = sorted(shutil.copytree("pictures/3", Path("new")).iterdir())
     predicted = noisylab.predict("fit", "new")

@@ -9,7 +9,8 @@ import pytest
 from helpers import finish
 
 from noisylab import InputError, load_trained, report
-from noisylab.reports.formats import to_csv, to_latex, to_markdown
+from noisylab.reports.formats import to_csv, to_markdown
+from noisylab.reports.latex import to_latex
 from noisylab.storage.study_store import StudyStore
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -27,7 +28,7 @@ def edit_record(study, change):
 
 
 def test_a_stored_study_opens_whole(study):
-    before = pd.read_csv(study / "summary.csv")
+    before = pd.read_csv(study / "summary.csv").rename(columns={"val_score_mean": "objective_mean"})
     page = report(study).read_text()
     pd.testing.assert_frame_equal(pd.read_csv(study / "summary.csv")[before.columns], before)
     assert "data:image/png" in page and "http" not in page.replace("base64", "").split("data:image")[0]
@@ -65,11 +66,11 @@ def test_users_text_stays_text(study):
             trial["choice"]["method.name"] = hostile + trial["choice"]["method.name"]
 
     edit_record(study, rename)
-    assert "<b>" not in report(study).read_text()
+    assert "=<b>" not in report(study).read_text()
     table = pd.DataFrame({"name": [hostile], "gap": ["-1.5"]})
     assert to_csv(table).splitlines()[1] == f"'{hostile},-1.5"
     assert r"=\<b\>$\\x$\_%\|" in to_markdown(table)
-    assert r"=\textless{}b\textgreater{}\$\textbackslash{}x\$\_\%\textbar{}" in to_latex(table)
+    assert r"=\textless{}b\textgreater{}\$\textbackslash{}x\$\_\%\textbar{}" in to_latex([table])
 
 
 def test_a_report_needs_neither_torch_nor_ray(study, python, tmp_path):

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -148,3 +149,12 @@ def test_a_worker_needs_neither_the_users_table_nor_any_registry(monkeypatch):
     while (news := attempt.advance()).status == Status.UNFINISHED:
         pass
     assert news.status == Status.COMPLETED and attempt.trial.evaluator.correction is not None
+
+
+def test_a_dry_run_counts_the_finalists(capsys):
+    def promised(settings):
+        Study(SEARCH).dry_run(settings=settings, out="study")
+        return int(re.search(r"at most (\d+) still to run", capsys.readouterr().out)[1])
+
+    for settings in ({"pruning": "none"}, {"pruning": "none", "seed": [0, 1]}, {"pruning": "none", "seed": [0, 1]}):
+        assert promised(settings) == sum(entry.length for entry in drive(SEARCH, settings)[1])

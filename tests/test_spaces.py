@@ -91,6 +91,14 @@ def test_each_method_can_get_the_same_budget_over_its_own_ranges():
     assert decoupling.keys() == {"method.name", "train.lr"} and len(plan.jobs) == 3 * 2
 
 
+def test_a_methods_own_search_leaves_it_that_method():
+    tuning = {"search.per_method": True, "method.name": ["ce", "rent", "dws"]}
+    searched = [arm.keys() - {"method.name"} for arm in shipped("baseline_table").plan("demo", tuning).space.choices]
+    assert searched == [set(), {"method.budget"}, {"method.alpha", "method.budget"}]
+    asked = shipped("baseline_table").plan("demo", tuning | {"method.sigma": "search"})
+    assert any(job.config.flat().get("method.sigma") for job in asked.samples if job.config.method.name == "ce")
+
+
 def test_defaults_come_from_the_methods_paper_unless_a_recipe_or_the_user_says_otherwise():
     def training(**settings):
         flat = resolve({"method.name": "elr"} | {k.replace("_", ".", 1): v for k, v in settings.items()}).flat()

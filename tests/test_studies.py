@@ -94,8 +94,11 @@ def test_the_same_command_again_runs_nothing(sweep, monkeypatch):
 
 def test_the_reports_command_reruns_a_trial_bit_for_bit(sweep):
     study = sweep[0] / "study"
-    key = trials_of(study).query("status == 'completed'").index[-1]
-    command = re.search(rf"<code>noisylab (train --out rerun-{key}.*?)</code>", (study / "report.html").read_text())
+    command = re.search(
+        r'<code class="command">noisylab (train --out rerun-(\w+).*?)</code>', (study / "report.html").read_text()
+    )
+    key = command[2]
+    assert trials_of(study).picked[key]
     assert CliRunner().invoke(app, shlex.split(html.unescape(command[1]))).exit_code == 0
     assert same_weights(weights_of(Path(f"rerun-{key}")), weights_of(study / "trials" / key))
 
@@ -169,7 +172,7 @@ def test_a_search_with_users_own_code_goes_on_with_its_history_and_rungs(tmp_pat
     assert rows.items() <= finished_rows(study).items()
     assert set(searched.seed) == {1000} and sorted(reruns.seed) == [0, 0, 1, 1]
     assert (
-        searched[searched.status == "completed"].val_score.idxmax()
+        searched[searched.status == "completed"].objective.idxmax()
         in searched[searched["train.lr"].isin(reruns["train.lr"])].index
     )
     assert searched["method.alpha"].isna().tolist() == (searched["method.name"] == "tempered").tolist()

@@ -9,6 +9,8 @@ from pathlib import Path
 from noisylab.backends import QUIET
 from noisylab.errors import InputError
 
+RUNS_VIEW = "workflowType=machine_learning&orderByKey=metrics.%60objective_mean%60&orderByAsc=false"
+
 
 def tracking_uri() -> str:
     """MLflow's own default, made absolute, so that a bare `mlflow ui` finds the same store."""
@@ -36,11 +38,16 @@ def redact(text: str) -> str:
     return re.sub(r"://[^/\s]*@", "://***@", text)
 
 
+def link_to(experiment: str) -> str:
+    """To its runs, with the best setting's first."""
+    uri = tracking_uri()
+    server = re.sub(r"://[^/\s]*@", "://", uri).rstrip("/") if uri.startswith("http") else "http://127.0.0.1:5000"
+    return f"{server}/#/experiments/{experiment}/runs?{RUNS_VIEW}" if experiment else server
+
+
 def ui_hint(experiment: str = "") -> str:
-    uri, page = tracking_uri(), f"/#/experiments/{experiment}/runs" if experiment else ""
-    if uri.startswith("http"):
-        return f"open {redact(uri).rstrip('/')}{page}"
-    return f"run `noisylab ui`, then open http://127.0.0.1:5000{page}"
+    opening = f"open {link_to(experiment)}"
+    return opening if tracking_uri().startswith("http") else f"run `noisylab ui`, then {opening}"
 
 
 def serve_ui(port: int) -> None:

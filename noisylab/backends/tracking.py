@@ -1,22 +1,24 @@
 """Mirroring the folder to MLflow, from a thread of its own: a slow or dead store never holds up a trial."""
 
+import itertools
 import logging
 import math
+import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from noisylab.backends.mlflow_store import create_if_missing, redact, tracking_uri
+from noisylab.backends.mlflow_store import create_if_missing, link_to, redact, tracking_uri
 from noisylab.files import is_local, write_bytes
 from noisylab.isolation import log_level
 from noisylab.options import INCIDENTAL
 from noisylab.spaces.labels import label
-from noisylab.storage.results import Result, Status
+from noisylab.storage.results import Row, Status
 from noisylab.storage.study_store import Entry, StudyStore
 
 RUN_STATES = {
@@ -27,15 +29,31 @@ RUN_STATES = {
     Status.UNFINISHED: "KILLED",
 }
 FLUSH_SECONDS = 5.0
+FINAL = r"objective|(test|val)_acc_(last10|selected)|(objective|test_acc|val_acc)\w*_mean"  # no curve has these names
 BATCH = 800  # MLflow takes 1000 items in a call, parameters and tags included
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the report says of a trial's setting."""
+
+    setting: str
+    picked: bool
+    means: Mapping[str, float]  # over its seeds
 
 
 @dataclass
 class Run:
+    """What MLflow has of a trial."""
+
     id: str
-    epoch: int = 0  # the last one that MLflow has
-    status: str = ""  # as tagged; empty while the run is open
-    reason: str = ""
+    state: str = "RUNNING"
+    metrics: dict[str, float] = field(default_factory=dict)  # the latest value of each
+    tags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def epoch(self) -> int:
+        return int(self.metrics.get("epoch", 0))
 
 
 class Tracker:
@@ -46,9 +64,10 @@ class Tracker:
         self.failure = ""  # why MLflow is behind the folder, if it is
         self._client: Any = None
         self._changed: dict[str, bool] = {}  # key -> whether the trial is still running
+        self._standings: Mapping[str, Standing] = {}
 
     def check(self) -> None:
-        """Make a real call. A server can answer /health and still refuse this host."""
+        """Make a real call, which also finds the experiment. A server can answer /health and still refuse us."""
         self._flush()
 
     @contextmanager
@@ -66,9 +85,9 @@ class Tracker:
     def notify(self, key: str, running: bool) -> None:
         self._changed[key] = running
 
-    def finish(self, attach: Mapping[str, bytes]) -> None:
+    def finish(self, standings: Mapping[str, Standing], attach: Mapping[str, bytes]) -> None:
         """Bring every run up to date, close those left open, and attach the report's files."""
-        self._changed = dict.fromkeys(self.store.entries, False)
+        self._changed, self._standings = dict.fromkeys(self.store.entries, False), standings
         self._flush(attach)
 
     def _mirror(self, stop: threading.Event) -> None:
@@ -88,6 +107,7 @@ class Tracker:
                 for key in list(self._changed):
                     self._send(self.store.entries[key], self._changed.pop(key))
                 if attach and self.runs:
+                    self._retire_others()
                     self._attach(attach)
             self.failure = ""
         except Exception as error:  # whatever it is, the folder has the results
@@ -104,10 +124,8 @@ class Tracker:
             page = client.search_runs([self.experiment], order_by=["start_time"], page_token=page and page.token)
             for run in page:
                 if key := run.data.tags.get("noisylab.key"):
-                    status = run.data.tags.get("noisylab.status", "") if run.info.status != "RUNNING" else ""
-                    reason = run.data.tags.get("noisylab.reason", "")
-                    self.runs[key] = Run(run.info.run_id, int(run.data.metrics.get("epoch", 0)), status, reason)
-        self._client = client
+                    self.runs[key] = Run(run.info.run_id, run.info.status, dict(run.data.metrics), dict(run.data.tags))
+        self._client, self.store.stored.mlflow = client, link_to(self.experiment)
 
     def _find_experiment(self, client: Any) -> str:
         """One experiment per folder. A name that another folder has, or once had, gets a number."""
@@ -120,61 +138,94 @@ class Tracker:
             if theirs is None or _has_moved(theirs):
                 client.set_experiment_tag(experiment.experiment_id, "noisylab.folder", place)
                 return experiment.experiment_id
-        name, number = self.store.space.title, 1
-        while client.get_experiment_by_name(name):
-            number += 1
-            name = f"{self.store.space.title} ({number})"
+        title = self.store.space.experiment or self.store.space.title
+        names = itertools.chain([title], (f"{title} ({number})" for number in itertools.count(2)))
+        name = next(name for name in names if not client.get_experiment_by_name(name))
         tags = {"noisylab.study": self.store.stored.id, "noisylab.folder": place}
         return client.create_experiment(name, tags=tags | {"mlflow.experimentKind": "custom_model_development"})
 
     def _send(self, entry: Entry, running: bool) -> None:
+        if not self.store.trial(entry.key).path.exists():
+            return  # the trial has not begun
+        result, space = self.store.result(entry.key), self.store.space
+        tags = {
+            "noisylab.key": entry.key,
+            "noisylab.role": entry.role,
+            "noisylab.condition": label(entry.condition),
+            "noisylab.status": result.status.value,
+            "noisylab.reason": result.reason[:2000],
+            "noisylab.command": entry.command(space)[:7000],
+            "mlflow.note.content": f"To train it again:\n\n    {' '.join(entry.command(space).splitlines())}"[:7000],
+        }
+        final = result.final_metrics(space.objective)
+        if standing := self._standings.get(entry.key):
+            tags |= {"noisylab.setting": standing.setting, "noisylab.picked": str(standing.picked).lower()}
+            final |= standing.means
+        if entry.key not in self.runs:
+            began = int(1000 * (time.time() - sum(row["seconds"] for row in result.rows)))
+            self.runs[entry.key] = Run(
+                self._client.create_run(self.experiment, began, tags, entry.name).info.run_id, tags=tags
+            )
+        run, is_running = self.runs[entry.key], running and result.status == Status.UNFINISHED
+        first = {} if run.epoch else _parameters(entry)
+        values = _changed_finals(run, final) | ({} if run.epoch else _swept_numbers(entry))
+        self._log(run, values, tags, first, result.rows[run.epoch :])
+        self._set_state(run, "RUNNING" if is_running else RUN_STATES[result.status])
+
+    def _log(
+        self,
+        run: Run,
+        values: Mapping[str, float],
+        tags: Mapping[str, str],
+        parameters: Mapping[str, Any] = {},
+        rows: Sequence[Row] = (),
+    ) -> None:
+        """Whole epochs per call, since `epoch` says how far MLflow has got. What sums them up comes last."""
         from mlflow.entities import Metric, Param, RunTag
 
-        folder, run = self.store.trial(entry.key), self.runs.get(entry.key)
-        result = self.store.result(entry.key)
-        if run and result.status.is_result and (run.status, run.reason) == (result.status, result.reason[:2000]):
-            return
-        if not folder.path.exists():
-            return  # the trial has not begun
-        now = int(time.time() * 1000)
-        running = running and result.status == Status.UNFINISHED
-        if run is None:
-            tags = {
-                "noisylab.key": entry.key,
-                "noisylab.status": Status.UNFINISHED.value,
-                "noisylab.role": entry.role,
-                "noisylab.condition": label(entry.condition),
-            }
-            began = now - int(1000 * sum(row["seconds"] for row in result.rows))
-            created = self._client.create_run(self.experiment, began, tags, entry.name)
-            run = self.runs[entry.key] = Run(created.info.run_id)
-        params = [] if run.epoch else [Param(k, str(v)) for k, v in _parameters(entry).items()]
-        batches = [[Metric(name, value, now, 0) for name, value in _single_values(entry, result, run, running).items()]]
-        for row in result.rows[run.epoch :]:  # whole epochs per call, since `epoch` says how far MLflow has got
+        now, batches = int(time.time() * 1000), list[list]([[]])
+        for row in rows:
             if len(batches[-1]) + len(row) > BATCH:
                 batches.append([])
             batches[-1] += [Metric(name, value, now, row["epoch"]) for name, value in row.items() if _plotted(name)]
-        outcome = [RunTag("noisylab.status", result.status.value), RunTag("noisylab.reason", result.reason[:2000])]
-        for batch in batches:
-            self._client.log_batch(run.id, batch, params, outcome if batch is batches[-1] else [])
-            params = []
-        if not running or run.status:
-            state = "RUNNING" if running else RUN_STATES[result.status]
+        batches[-1] += [Metric(name, value, now, 0) for name, value in values.items()]
+        new_tags = [RunTag(name, text) for name, text in tags.items() if run.tags.get(name) != text]
+        params = [Param(name, str(value)) for name, value in parameters.items()]
+        for batch in batches if batches[-1] or new_tags or params else ():
+            self._client.log_batch(
+                run.id, batch, params if batch is batches[0] else [], new_tags if batch is batches[-1] else []
+            )
+            run.metrics |= {metric.key: metric.value for metric in batch}
+        run.tags = run.tags | dict(tags)
+
+    def _set_state(self, run: Run, state: str) -> None:
+        if run.state != state:
             self._client.set_terminated(run.id, state)
-        run.epoch, run.status = max(run.epoch, len(result.rows)), "" if running else result.status.value
-        run.reason = result.reason[:2000]
+            run.state = state
+
+    def _retire_others(self) -> None:
+        """Runs that have left the space stay, but neither win nor rank."""
+        for run in (run for key, run in self.runs.items() if key not in self.store.entries):
+            self._log(run, _changed_finals(run, {}), {"noisylab.picked": "false"})
+            self._set_state(run, RUN_STATES[Status.UNFINISHED] if run.state == "RUNNING" else run.state)
 
     def _attach(self, files: Mapping[str, bytes]) -> None:
         """MLflow keeps files only on runs, and runs are trials. The first run holds them for the study."""
-        for run in self.runs.values():
-            if not run.status:  # left open by a killed driver, and no longer in the space
-                self._client.set_terminated(run.id, RUN_STATES[Status.UNFINISHED])
-        holder = next(iter(self.runs.values())).id
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        holder = next(
+            (run for run in self.runs.values() if "noisylab.report" in run.tags), next(iter(self.runs.values()))
+        )
+        for folder in ("figures", "tables"):
+            for stale in (file for file in self._client.list_artifacts(holder.id, folder) if file.path not in files):
+                location = self._client.get_run(holder.id).info.artifact_uri
+                get_artifact_repository(location, tracking_uri=self.uri).delete_artifacts(stale.path)
         with tempfile.TemporaryDirectory() as local:
             for name, content in files.items():
                 write_bytes(Path(local, name), content)
-            self._client.log_artifacts(holder, local)
-        link = f"[Report and tables](#/experiments/{self.experiment}/runs/{holder}/artifacts)"
+            self._client.log_artifacts(holder.id, local)
+        self._log(holder, {}, {"noisylab.report": "true"})
+        link = f"[Report, tables and figures](#/experiments/{self.experiment}/runs/{holder.id}/artifacts)"
         self._client.set_experiment_tag(self.experiment, "mlflow.note.content", link)
 
 
@@ -192,16 +243,21 @@ def _parameters(entry: Entry) -> dict[str, Any]:
     return {k: v for k, v in entry.config.items() if k not in (*INCIDENTAL, "transition.path", "recipe")}
 
 
-def _single_values(entry: Entry, result: Result, run: Run, running: bool) -> dict[str, float]:
-    """Swept numbers, because parameters are text and do not sort or plot; at the end, the summary."""
-    values = {} if run.epoch else entry.condition | entry.choice | {"seed": entry.seed}
-    # MLflow's comparison plots have no logarithmic axis.
-    values |= {
-        f"log10.{k}": math.log10(v) for k, v in values.items() if k in entry.choice and type(v) is float and v > 0
-    }
-    if not running and result.status.is_result:
-        values |= {name: value for name, value in result.summary().items() if name.startswith("test_acc_")}
+def _swept_numbers(entry: Entry) -> dict[str, float]:
+    """As metrics, because parameters are text and do not sort or plot. MLflow's plots have no logarithmic axis."""
+    values = entry.condition | entry.choice | {"seed": entry.seed}
+    values |= {f"log10.{k}": math.log10(v) for k, v in entry.choice.items() if type(v) is float and v > 0}
     return {name: float(value) for name, value in values.items() if isinstance(value, int | float)}
+
+
+def _changed_finals(run: Run, final: Mapping[str, float]) -> dict[str, float]:
+    """MLflow cannot delete a metric, so one that no longer holds becomes NaN, which sorts last."""
+    wanted, known = (
+        {k: v for k, v in m.items() if re.fullmatch(FINAL, k) and not math.isnan(v)} for m in (final, run.metrics)
+    )
+    return dict.fromkeys(known.keys() - wanted.keys(), math.nan) | {
+        k: v for k, v in wanted.items() if known.get(k) != v
+    }
 
 
 def _plotted(name: str) -> bool:

@@ -12,6 +12,7 @@ from noisylab.errors import InputError
 from noisylab.files import write_json, write_text
 
 ISSUES = "label_issues.csv"
+FIGURES = ("method", "final_method", "noise_rate", "held_out_accuracy", "majority_accuracy", "test_accuracy")
 logger = logging.getLogger(__name__)
 
 
@@ -22,6 +23,8 @@ class StoredFit(BaseModel, extra="forbid"):
     method: str | None = None
     final_method: str | None = None
     noise_rate: float | None = None
+    held_out_accuracy: float | None = None
+    majority_accuracy: float | None = None
     test_accuracy: float | None = None
     matrix: list[list[float]] | None = None
     issues: str | None = None  # a digest of the list as we wrote it

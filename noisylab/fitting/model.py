@@ -32,7 +32,7 @@ from noisylab.task import Task
 from noisylab.training.hardware import choose_device
 from noisylab.user_code import importable, modules_of
 
-FORMAT = 1
+FORMAT = 2
 logger = logging.getLogger(__name__)
 
 
@@ -47,6 +47,7 @@ class Model:
     examples: int  # that it was trained on, which sizes some methods' buffers
     features_digest: str  # of the frozen model, if there is one
     state: dict[str, Tensor]
+    temperature: float = 1.0  # divides the logits, so that confidence is calibrated; format 1 has none
 
     def save(self, folder: Path) -> None:
         stored = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -60,8 +61,8 @@ class Model:
         stored = tensors.load(folder / "model.pt")
         if not isinstance(stored, dict) or "format" not in stored:
             raise InputError(f"{folder} has no readable model.pt. Give the folder that `noisylab fit` wrote.")
-        if (version := stored.pop("format")) != FORMAT:
-            raise InputError(f"{folder} has a model of format {version}, but this noisylab reads format {FORMAT}.")
+        if (version := stored.pop("format")) not in range(1, FORMAT + 1):
+            raise InputError(f"{folder} has a model of format {version}, but this noisylab reads up to {FORMAT}.")
         return cls(layout=Layout.model_validate(stored.pop("layout")), **stored)
 
     def predict(self, path: Path) -> tuple[pd.Series, Tensor]:
@@ -83,7 +84,7 @@ class Model:
             inputs = pixels(inputs, self.layout.each)
         examples = Examples(in_memory(inputs), torch.zeros(len(inputs)), self.mean, self.std, margin=margin).to(device)
         method = self.method.to(device)
-        return torch.cat([method(batch.x).softmax(dim=1).cpu() for batch in examples.in_order()])
+        return torch.cat([(method(batch.x) / self.temperature).softmax(dim=1).cpu() for batch in examples.in_order()])
 
     @functools.cached_property
     def method(self) -> Method:
@@ -112,9 +113,8 @@ class Model:
         checkpoint = self.settings["data.features"]
         encoder = Encoder(checkpoint, self._side) if checkpoint else None
         scale = 1 if checkpoint or self.layout.columns else 255
-        standalone = (
-            Standalone(encoder, replace(self).method, self.mean / scale, self.std / scale).eval().requires_grad_(False)
-        )
+        standalone = Standalone(encoder, replace(self).method, self.mean / scale, self.std / scale, self.temperature)
+        standalone.eval().requires_grad_(False)
         content = io.BytesIO()
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -135,12 +135,14 @@ class Standalone(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, encoder: nn.Module | None, method: Method, mean: Tensor, std: Tensor) -> None:
+    def __init__(
+        self, encoder: nn.Module | None, method: Method, mean: Tensor, std: Tensor, temperature: float
+    ) -> None:
         super().__init__()
-        self.encoder, self.method = encoder or nn.Identity(), method
+        self.encoder, self.method, self.temperature = encoder or nn.Identity(), method, temperature
         self.register_buffer("mean", mean.view(-1, 1, 1))
         self.register_buffer("std", std.view(-1, 1, 1))
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.encoder(x)
-        return self.method(((x if x.dim() == 4 else x[:, :, None, None]) - self.mean) / self.std)
+        return self.method(((x if x.dim() == 4 else x[:, :, None, None]) - self.mean) / self.std) / self.temperature

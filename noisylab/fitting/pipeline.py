@@ -12,7 +12,7 @@ import torch
 from noisylab.config.option_lookup import DATA_CHOOSERS
 from noisylab.config.trial_config import section_of
 from noisylab.console import terminal
-from noisylab.data import DataOptions, DataStore
+from noisylab.data import DataOptions, DataStore, Examples
 from noisylab.data.features import features_of
 from noisylab.data.splits import choose_examples
 from noisylab.data.user_data import UserDataset, read_user_data
@@ -27,6 +27,7 @@ from noisylab.fitting.result import Fit
 from noisylab.fitting.search import Pick, check_settings, pick_from, plain_pick, plan_search
 from noisylab.inputs.names import UNLABELLED
 from noisylab.isolation import isolated, torch_defaults
+from noisylab.methods import Method
 from noisylab.options import parse
 from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
@@ -34,7 +35,7 @@ from noisylab.reports.study_results import StudyResults
 from noisylab.running import run_plan
 from noisylab.spaces.space import plain
 from noisylab.storage.study_store import StudyStore
-from noisylab.training.evaluation import NotFinite, predict
+from noisylab.training.evaluation import NotFinite, predict, share
 from noisylab.training.loop import Trainer
 from noisylab.user_code import importable, modules_of
 
@@ -92,31 +93,48 @@ def _finish(folder: Path, user_data: UserDataset, store: DataStore, pick: Pick, 
     config = pick.config
     splits = store.splits(config.data, config.noise.options, config.seed)
     train, test = splits.train, splits.truth.test
-    found = cross_validate(pick, train)
+    found, held_out_accuracy = cross_validate(pick, train)
     # What kept the pick from memorising wrong labels may now keep it from learning the corrected ones.
     is_cheap = config.gives_vectors and rival.config.data == config.data
-    final = best_on_corrected([pick, rival], train, found) if is_cheap else pick
+    rehearsal = best_on_corrected([pick, rival] if is_cheap else [pick], train, found)
+    final, dataset = rehearsal.pick, user_data.dataset
     method = Trainer(final.config, replace(train, labels=found.classes.argmax(dim=1))).run(final.longest)
-    with torch.no_grad():
-        device = next(method.parameters()).device
-        hits = predict(method, test.to(device)).argmax(dim=1).cpu() == test.labels if len(test) else None
-
-    names, features = user_data.dataset.info.class_names, config.data.features
-    digest = features_of(user_data.dataset, features).digest if features else ""
-    state = {key: value.cpu() for key, value in method.state_dict().items()}
     model = Model(
-        final.config.flat(), names, user_data.layout, train.shape, train.mean, train.std, len(train), digest, state
+        settings=final.config.flat(),
+        classes=dataset.info.class_names,
+        layout=user_data.layout,
+        shape=train.shape,
+        mean=train.mean,
+        std=train.std,
+        examples=len(train),
+        features_digest=features_of(dataset, config.data.features).digest if config.data.features else "",
+        state={key: value.cpu() for key, value in method.state_dict().items()},
+        temperature=rehearsal.temperature(found.cautious),
     )
-    rows = np.flatnonzero(user_data.labels != UNLABELLED)[
-        choose_examples(user_data.dataset, config.data, config.seed)[0]
-    ]
-    issues = _issues(user_data, rows, found, model)
-    rate, accuracy = found.wrong.double().mean().item(), None if hits is None else hits.double().mean().item()
-    summary = {"method": pick.name, "final_method": final.name, "noise_rate": rate, "test_accuracy": accuracy}
+    order = choose_examples(dataset, config.data, config.seed)[0]
+    fitted = Fit(
+        folder=folder,
+        model=model,
+        issues=_issues(user_data, np.flatnonzero(user_data.labels != UNLABELLED)[order], found, model),
+        noise_rate=found.wrong.double().mean().item(),
+        matrix=pd.DataFrame(found.matrix.numpy(), model.classes, model.classes),
+        method=pick.name,
+        final_method=final.name,
+        held_out_accuracy=held_out_accuracy,
+        majority_accuracy=train.labels.bincount().max().item() / len(train),
+        test_accuracy=_accuracy(method, test) if len(test) else None,
+        by_clusters=found.by_clusters,
+    )
     model.save(folder)
-    folders.write_issues(folder, to_csv(issues), summary | {"matrix": found.matrix.tolist()})
-    matrix = pd.DataFrame(found.matrix.numpy(), names, names)
-    return Fit(folder, model, issues, rate, matrix, pick.name, final.name, accuracy, found.by_clusters)
+    summary = {name: getattr(fitted, name) for name in folders.FIGURES}
+    folders.write_issues(folder, to_csv(fitted.issues), summary | {"matrix": found.matrix.tolist()})
+    return fitted
+
+
+@torch.no_grad()
+def _accuracy(method: Method, examples: Examples) -> float:
+    device = next(method.parameters()).device
+    return share(predict(method, examples.to(device)).argmax(dim=1).cpu() == examples.labels)
 
 
 def _issues(user_data: UserDataset, rows: np.ndarray, found: Posterior, model: Model) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from noisylab.transition.base import normalize_rows
 NEIGHBOURS = 10
 PAIRS = 2e9  # distances to compute; a set with more votes within random parts of it
 MAX_WIDTH = 4096  # of vectors whose covariance is worth inverting
+SURE = 0.9
 CLUSTER_ROUNDS = 8
 TEMPERATURES = [2 ** (half / 2) for half in range(9)]
 CALIBRATION_VALUES = 2_000_000  # examples times classes that T and the temperature are fitted on
@@ -29,6 +30,7 @@ class Posterior:
     matrix: Tensor  # T
     wrong: Tensor  # [N] the chance that the label is wrong
     by_clusters: bool
+    cautious: Tensor  # [N, C]; here a label stands unless calibration is SURE that it is wrong
 
 
 def posterior(log_p: Tensor, labels: Tensor, folds: Tensor, vectors: Tensor | None) -> Posterior:
@@ -39,6 +41,8 @@ def posterior(log_p: Tensor, labels: Tensor, folds: Tensor, vectors: Tensor | No
         near = nearest_others(vectors)
         opinions.append((_votes(one_hot(predicted, log_p.shape[1]), near) + 0.02).log())
     q, matrix = calibrated(opinions, labels)
+    cautious = combine(q, matrix, labels)
+    cautious = torch.where(cautious.gather(1, labels[:, None]) < 1 - SURE, cautious, one_hot(labels, log_p.shape[1]))
     if vectors is not None and vectors.shape[1] <= MAX_WIDTH:
         clusters = clustered(vectors, labels, one_hot(predicted, log_p.shape[1]), folds)
         if by_clusters := as_accurate(clusters.argmax(dim=1), predicted, labels):
@@ -48,7 +52,7 @@ def posterior(log_p: Tensor, labels: Tensor, folds: Tensor, vectors: Tensor | No
             matrix = counted(members, labels)
     classes = combine(q, matrix, labels)
     wrong = classes.scatter(1, labels[:, None], 0).sum(dim=1)
-    return Posterior(classes, counted(classes, labels), wrong, by_clusters)
+    return Posterior(classes, counted(classes, labels), wrong, by_clusters, cautious)
 
 
 def combine(q: Tensor, matrix: Tensor, labels: Tensor) -> Tensor:

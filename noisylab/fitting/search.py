@@ -59,7 +59,8 @@ def plan_search(dataset: Dataset, budget: float, given: Mapping[str, Any], plugi
         suited["validation.score"] = "plain"
     if methods := given.get("method.name"):
         suited |= {"search.baselines": {"method.name": ["ce", *as_list(methods)]}}
-    space = space.model_copy(update={"base": space.base | {"data.name": dataset.ref.name} | frozen | _data_keys(given)})
+    base = space.base | {"data.name": dataset.ref.name} | frozen | _data_keys(given)
+    space = space.model_copy(update={"base": base, "experiment": f"fit {Path(dataset.ref.name).name}"})
     return Plan(space, suited | dict(given), plugins, DataStore(dataset))
 
 
@@ -72,7 +73,7 @@ def pick_from(study: StudyResults, plan: Plan, labelled: int) -> Pick:
     if not (best := next(iter(study.picks), None)):
         return plain_pick(plan, labelled)
     peaks = [result.selected["epoch"] for result in best.completed.values()]
-    return _scaled(best.name, best.trials[0][0], peaks, plan, labelled)
+    return _scaled(best.name, best.first, peaks, plan, labelled)
 
 
 def plain_pick(plan: Plan, labelled: int) -> Pick:

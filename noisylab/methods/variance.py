@@ -14,6 +14,7 @@ def sigma_option() -> Any:
         "Standard deviation of the noise added to the labels (SNL, Chen et al. 2021).",
         ge=0,
         search=Range(low=0.001, high=1, log=True),
+        variant=True,
     )
 
 
@@ -23,6 +24,7 @@ def vrnl_option() -> Any:
         "Weight of the reward for variance among the losses (VRNL, Lin et al. 2022).",
         ge=0,
         search=Range(low=1e-4, high=0.05, log=True),
+        variant=True,
     )
 
 

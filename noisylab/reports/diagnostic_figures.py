@@ -1,35 +1,44 @@
 """Figures of the papers' diagnostics. Each shows the first completed seed of a setting."""
 
+import math
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from noisylab.reports.accuracy import name_of
 from noisylab.reports.canvas import Canvas
+from noisylab.reports.names import title
 from noisylab.reports.study_results import StudyResults
 from noisylab.spaces import space
 
 
 def _diagnostics(study: StudyResults, part: str) -> dict[str, dict[str, Any]]:
     found = {}
-    for setting in study.settings:
-        for entry in [entry for entry, _ in setting.trials if entry.seed in setting.completed][:1]:
+    for group in study.groups:
+        for entry in [entry for entry, _ in group.trials if entry.seed in group.completed][:1]:
             if part in (diagnostics := study.store.trial(entry.key).diagnostics()):
-                found[entry.name] = diagnostics | {"condition": entry.name.partition(" | ")[2]}
-                found[entry.name]["last"] = setting.completed[entry.seed].rows[-1]
+                condition = ", ".join(filter(None, [title(group.condition), f"seed {entry.seed}"]))
+                last = group.completed[entry.seed].rows[-1]
+                found[f"{name_of(group, [])} ({condition})"] = diagnostics | {"condition": condition, "last": last}
     return found
+
+
+def _columns(panels: int, study: StudyResults) -> int:
+    """A row per condition, if that fits a page."""
+    return min(math.ceil(panels / len(study.conditions)), 5)
 
 
 def matrices(study: StudyResults, _figure: space.Figure) -> Figure | None:
     panels = {}
     for name, found in _diagnostics(study, "matrix").items():
         if "true_matrix" in found:
-            panels[f"true | {found['condition']}"] = found["true_matrix"]
+            panels[f"true T ({found['condition']})"] = found["true_matrix"]
             name += f": error {found['last']['transition_error']:.2f}"
         panels[name] = found["matrix"]
     if not panels:
         return None
-    canvas = Canvas(len(panels), (2.5, 2.7), columns=3 if len(panels) == 6 else 5)
+    canvas = Canvas(len(panels), (2.5, 2.7), columns=_columns(len(panels), study))
     for axes, matrix in canvas.panels(panels):
         image = axes.imshow(matrix, vmin=0, vmax=1, cmap="Blues")
         axes.set(xlabel="observed label", ylabel="clean class", xticks=[], yticks=[])
@@ -40,7 +49,7 @@ def matrices(study: StudyResults, _figure: space.Figure) -> Figure | None:
 def weights(study: StudyResults, _figure: space.Figure) -> Figure | None:
     if not (panels := _diagnostics(study, "weights")):
         return None
-    canvas = Canvas(len(panels), (3.2, 2.4), columns=4)
+    canvas = Canvas(len(panels), (2.8, 2.4), columns=_columns(len(panels), study))
     for axes, found in canvas.panels(panels):
         for name, counts in found["weights"].items():
             axes.stairs(counts, np.linspace(0, 3, len(counts) + 1), fill=True, alpha=0.6, label=name)
@@ -52,7 +61,7 @@ def weights(study: StudyResults, _figure: space.Figure) -> Figure | None:
 def selection(study: StudyResults, _figure: space.Figure) -> Figure | None:
     if not (panels := _diagnostics(study, "selection")):
         return None
-    canvas = Canvas(len(panels), (3.2, 2.4), columns=4)
+    canvas = Canvas(len(panels), (2.8, 2.4), columns=_columns(len(panels), study))
     for axes, found in canvas.panels(panels):
         for place, (name, quality) in enumerate(found["selection"].items()):
             axes.bar(np.arange(len(quality)) + 0.27 * (place - 1), list(quality.values()), 0.27, label=name)

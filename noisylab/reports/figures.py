@@ -8,13 +8,15 @@ from matplotlib.figure import Figure
 
 from noisylab.metrics import METRICS
 from noisylab.reports import accuracy, diagnostic_figures
+from noisylab.reports.names import key_title
 from noisylab.reports.study_results import StudyResults
 from noisylab.spaces import space
 
+OVER_SEEDS = "mean and standard deviation over the completed seeds"
 KINDS = {
-    "sweep": (accuracy.sweep, "Test accuracy against {x}: mean and standard deviation over the completed seeds."),
-    "points": (accuracy.points, "Test accuracy: mean and standard deviation over the completed seeds."),
-    "curves": (accuracy.curves, "Learning curves ({metric}): the mean over the completed seeds."),
+    "sweep": (accuracy.sweep, f"{{measure}}, against {{x}}: {OVER_SEEDS}."),
+    "points": (accuracy.points, f"{{measure}}: {OVER_SEEDS}."),
+    "curves": (accuracy.curves, f"{{metric}} by epoch: {OVER_SEEDS}."),
     "matrices": (diagnostic_figures.matrices, "True and estimated T. The error is the mean L1 distance between rows."),
     "weights": (diagnostic_figures.weights, "Importance weights at the end. The last bin holds all larger ones."),
     "selection": (
@@ -34,8 +36,8 @@ class Drawing:
 
 def default_figures(study: StudyResults) -> list[space.Figure]:
     values: dict[str, set] = {}
-    for setting in study.settings:
-        for key, value in setting.choice.items():
+    for group in study.groups:
+        for key, value in group.choice.items():
             values.setdefault(key, set()).add(value)
     numeric = [
         key for key, found in values.items() if len(found) > 2 and all(isinstance(v, int | float) for v in found)
@@ -46,22 +48,25 @@ def default_figures(study: StudyResults) -> list[space.Figure]:
 
 def draw(study: StudyResults) -> Iterator[Drawing]:
     """A figure for which there is nothing to show is left out."""
-    for wish in (study.space.figures or default_figures(study)) if study.settings else []:
+    for wish in (study.space.figures or default_figures(study)) if study.groups else []:
         function, caption = KINDS[wish.kind]
         if not study.tested:
-            caption = caption.replace("Test accuracy", "Validation score")
             wish = wish.model_copy(update={"metric": wish.metric.replace("test_acc", "val_acc")})
-        if figure := function(study, wish):
+        if wish.metric in METRICS and (figure := function(study, wish)):
             about = {"sweep": wish.x, "curves": wish.metric}.get(wish.kind, "").replace(".", "_")
-            metric = METRICS.get(wish.metric, wish.metric)
-            yield Drawing(
-                f"{wish.kind}_{about}".rstrip("_"), wish.title or caption.format(x=wish.x, metric=metric), figure
-            )
+            caption = caption.format(measure=study.measure, x=key_title(wish.x), metric=METRICS[wish.metric])
+            yield Drawing(f"{wish.kind}_{about}".rstrip("_"), wish.title or caption[0].upper() + caption[1:], figure)
 
 
 def draw_search(histories: Mapping[str, Any]) -> Iterator[Drawing]:
     from noisylab.reports import searches
+    from noisylab.scheduling.importance import RESAMPLES, importance_in
 
-    yield Drawing("history", "The search's history. Its best score is biased upward.", searches.history(histories))
-    if figure := searches.importance(histories):
-        yield Drawing("importance", "Parameter importance. Pruned trials count with their forecast.", figure)
+    caption = "The search's own trials, on one seed. The best of many noisy scores is biased upward."
+    yield Drawing("history", caption, searches.history(histories))
+    if panels := {name: found for name, search in histories.items() if (found := importance_in(search))}:
+        caption = (
+            "How much each parameter sets the best third of the trials apart (PED-ANOVA), where a pruned trial ranks "
+            f"by how far it got: the median, and the middle 80%, of {RESAMPLES} resamples of the trials."
+        )
+        yield Drawing("importance", caption, searches.importance(panels))

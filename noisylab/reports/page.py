@@ -7,28 +7,45 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
-import matplotlib as mpl
 import pandas as pd
 
+from noisylab.backends.tracking import Standing
 from noisylab.files import write_bytes
-from noisylab.reports import figures, tables
-from noisylab.reports.canvas import STYLE
-from noisylab.reports.formats import FORMATS, to_csv
+from noisylab.reports import figures, names, tables
+from noisylab.reports.answers import answers
+from noisylab.reports.canvas import figure_style
+from noisylab.reports.formats import Bold, to_csv, to_markdown
+from noisylab.reports.latex import to_latex
+from noisylab.reports.paper_table import PaperTable
 from noisylab.reports.study_results import StudyResults
 from noisylab.storage.study_store import StudyStore
 
 TABLES = {"results": tables.results_table, "paired": tables.paired_table, "stopped": tables.stops_table}
+FORMATS = {"csv": to_csv, "md": to_markdown, "tex": lambda table: to_latex([table])}
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("noisylab.reports"), autoescape=True, undefined=jinja2.StrictUndefined
 )
+TEMPLATES.tests["bold"] = lambda cell: isinstance(cell, Bold)
 
 
 @dataclass(frozen=True)
 class Report:
+    study: StudyResults
     trials: pd.DataFrame
     summary: pd.DataFrame
-    results: pd.DataFrame  # the summary, for readers
     files: dict[str, bytes]  # by their paths within the study's folder
+
+    @property
+    def standings(self) -> dict[str, Standing]:
+        """For each trial that is part of a setting, by its key."""
+        study = self.study
+        return {
+            entry.key: Standing(
+                group.name, group in study.picks, tables.means_of(group, study) if group.is_whole else {}
+            )
+            for group in study.groups
+            for entry, _ in group.trials
+        }
 
 
 def write_report(store: StudyStore) -> Report:
@@ -45,50 +62,59 @@ def _files_of_last_report(folder: Path) -> set[str]:
     page = (folder / "report.html").read_bytes() if (folder / "report.html").exists() else b""
     shown = [path.stem for path in folder.glob("figures/*.png") if base64.b64encode(path.read_bytes()) in page]
     names = {f"figures/{stem}.{suffix}" for stem in shown for suffix in ("png", "pdf")}
-    return names | {f"tables/{name}.{suffix}" for name in TABLES for suffix in FORMATS} | {"optuna.db"}
+    return names | {f"tables/{name}.{suffix}" for name in (*TABLES, "table") for suffix in FORMATS} | {"optuna.db"}
 
 
 def make_report(store: StudyStore) -> Report:
     study = StudyResults(store)
     trials, summary = tables.trials_table(study), tables.summary_table(study)
     readable = {name: table(study) for name, table in TABLES.items()}
+    paper = PaperTable([study]) if study.groups else None
     texts = {"trials.csv": to_csv(trials), "summary.csv": to_csv(summary)}
+    texts |= {f"tables/{name}": text for name, text in (paper.files() if paper else {}).items()}
     for name, table in readable.items():
         texts |= {f"tables/{name}.{suffix}": convert(table) for suffix, convert in FORMATS.items() if not table.empty}
-    files, images = {}, []
-    with mpl.rc_context(STYLE):
+    files, images = _figures(study)
+    configs = [entry.config for entry, _ in study.trials]
+    texts["report.html"] = TEMPLATES.get_template("study.html").render(
+        title=study.space.experiment or study.space.title,
+        study=study,
+        answers=answers(study),
+        objective_note=tables.objective_note(study),
+        statuses=Counter(result.status.value for _, result in study.trials),
+        planned=sum(entry.length for entry, _ in study.trials),
+        common={k: v for k, v in next(iter(configs), {}).items() if all(c.get(k, ...) == v for c in configs)},
+        mlflow=store.stored.mlflow,
+        formats=list(FORMATS),
+        images=images,
+        paper=paper,
+        **readable,
+    )
+    return Report(study, trials, summary, files | {name: text.encode() for name, text in texts.items()})
+
+
+def _figures(study: StudyResults) -> tuple[dict[str, bytes], list[dict[str, str]]]:
+    """The files, and what the page shows of them."""
+    files, images = dict[str, bytes](), list[dict[str, str]]()
+    with figure_style("".join(entry.name for entry, _ in study.trials)):
         drawings = list(figures.draw(study))
         if study.is_search:
             from noisylab.scheduling import history
 
             with history.quiet_optuna():
-                if histories := history.rebuild(store, study.results):
-                    files["optuna.db"] = history.as_database(histories)
-                    drawings += figures.draw_search(histories)
+                if searches := history.rebuild(study.store, study.results, names.title):
+                    files["optuna.db"] = history.as_database(searches)
+                    drawings += figures.draw_search(searches)
         for drawing in drawings:
+            name = next(
+                name
+                for name in (drawing.name, f"{drawing.name}_{len(images) + 1}")
+                if f"figures/{name}.png" not in files
+            )
             png, pdf = _rendered(drawing)
-            files |= {f"figures/{drawing.name}.png": png, f"figures/{drawing.name}.pdf": pdf}
-            images.append((drawing.caption, base64.b64encode(png).decode()))
-    texts["report.html"] = _page(study, readable, images)
-    return Report(trials, summary, readable["results"], files | {name: text.encode() for name, text in texts.items()})
-
-
-def _page(study: StudyResults, readable: dict[str, pd.DataFrame], images: list[tuple[str, str]]) -> str:
-    configs = [entry.config for entry, _ in study.trials]
-    return TEMPLATES.get_template("study.html").render(
-        title=study.space.title,
-        space=study.space,
-        is_search=study.is_search,
-        measure=study.measure,
-        tested=study.tested,
-        statuses=Counter(result.status.value for _, result in study.trials),
-        validated=all(config["data.val_fraction"] for config in configs),
-        planned=sum(config["train.epochs"] for config in configs),
-        common={k: v for k, v in next(iter(configs), {}).items() if all(c.get(k, ...) == v for c in configs)},
-        images=images,
-        commands=[(e.name, r.status.value, tables.rerun_command(e, study.space)) for e, r in study.trials],
-        **readable,
-    )
+            files |= {f"figures/{name}.png": png, f"figures/{name}.pdf": pdf}
+            images.append({"name": name, "caption": drawing.caption, "png": base64.b64encode(png).decode()})
+    return files, images
 
 
 def _rendered(drawing: figures.Drawing) -> tuple[bytes, bytes]:

@@ -1,4 +1,4 @@
-"""A study's results, grouped into settings: a choice under a condition, over its seeds."""
+"""A study's results, grouped over the seeds of each choice under each condition."""
 
 import functools
 from collections.abc import Iterable
@@ -6,25 +6,48 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from noisylab.metrics import EPOCHS, METRICS, SUFFIXES
 from noisylab.spaces.labels import label
 from noisylab.spaces.space import Objective, Settings
 from noisylab.storage.results import Result, Status
 from noisylab.storage.study_store import Entry, StudyStore
 
-SCORES = {"test_acc": "last epoch", "test_acc_last10": "last 10 epochs", "test_acc_selected": "selected epoch"}
-HEADLINES = {"last": "test_acc", "last10": "test_acc_last10", "best": "test_acc_selected"}
-
 
 @dataclass(frozen=True, eq=False)
 class SeedGroup:
-    condition: Settings
-    choice: Settings
+    """One setting's trials. The manual calls it a setting."""
+
     trials: list[tuple[Entry, Result]]
     objective: Objective
+    tuned: bool | None  # whether a search found it; None in a sweep
+
+    @property
+    def first(self) -> Entry:
+        return self.trials[0][0]
+
+    @property
+    def condition(self) -> Settings:
+        return self.first.condition
+
+    @property
+    def choice(self) -> Settings:
+        return self.first.choice
+
+    @property
+    def method(self) -> str:
+        return self.first.config["method.name"]
+
+    @property
+    def name(self) -> str:
+        return (label(self.choice) or self.method) + {None: "", True: " (tuned)", False: " (untuned)"}[self.tuned]
 
     @functools.cached_property
     def completed(self) -> dict[int, Result]:
         return {entry.seed: result for entry, result in self.trials if result.status == Status.COMPLETED}
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.completed) == len(self.trials)
 
     @property
     def unfinished(self) -> int:
@@ -34,29 +57,34 @@ class SeedGroup:
     def failed(self) -> int:
         return len(self.trials) - len(self.completed) - self.unfinished
 
-    @property
-    def published(self) -> Settings:
-        return self.trials[0][0].published
-
-    @property
-    def name(self) -> str:
-        return label(self.choice) or self.trials[0][0].config["method.name"]
-
     @functools.cached_property
-    def _summaries(self) -> dict[int, dict]:
-        return {seed: r.summary() | {"val_score": r.score(self.objective)} for seed, r in self.completed.items()}
+    def _finals(self) -> dict[int, dict]:
+        return {seed: result.final_metrics(self.objective) for seed, result in self.completed.items()}
 
     def scores(self, metric: str) -> dict[int, float]:
-        return {seed: summary[metric] for seed, summary in self._summaries.items() if summary[metric] is not None}
+        return {seed: final[metric] for seed, final in self._finals.items() if metric in final}
 
     def spread(self, metric: str) -> tuple[float, float]:
         return mean_and_std(self.scores(metric).values())
 
+    def mean(self, metric: str) -> float:
+        return self.spread(metric)[0]
 
-def mean_and_std(values: Iterable[float | None]) -> tuple[float, float]:
+
+def mean_and_std(values: Iterable[float]) -> tuple[float, float]:
     """NaN where there are too few values to say."""
-    known = [value for value in values if value is not None]
+    known = list(values)
     return float(np.mean(known)) if known else np.nan, float(np.std(known, ddof=1)) if len(known) > 1 else np.nan
+
+
+def ranked(groups: Iterable[SeedGroup], metric: str = "objective") -> list[SeedGroup]:
+    """Those whose every seed completed, the best first."""
+    whole = [group for group in groups if group.is_whole and group.scores(metric)]
+    return sorted(whole, key=lambda group: -group.mean(metric))
+
+
+def _setting_of(entry: Entry) -> str:
+    return repr((entry.condition, sorted(entry.choice.items())))
 
 
 class StudyResults:
@@ -64,28 +92,26 @@ class StudyResults:
         self.store, self.space = store, store.space
         self.results = {key: store.result(key) for key in store.entries}
         self.trials = [(entry, self.results[key]) for key, entry in store.entries.items()]
-        self.is_search = any(entry.role == "search" for entry, _ in self.trials)
-        # Without a test set, the validation score is all there is to show.
+        searched = {_setting_of(entry) for entry, _ in self.trials if entry.role == "search"}
+        self.is_search = bool(searched)
         self.tested = not any(result.rows and "test_acc" not in result.rows[0] for _, result in self.trials)
-        self.headline = HEADLINES[self.space.objective] if self.tested else "val_score"
-        self.measure = f"test accuracy, {SCORES[self.headline]}" if self.tested else "validation score"
-        # A search's own scores are biased upward, so only its reruns make settings.
-        settings: dict[str, SeedGroup] = {}
+        self.validated = all(entry.config["data.val_fraction"] for entry, _ in self.trials)
+        self.corrected = any(entry.config["validation.score"] == "corrected" for entry, _ in self.trials)
+        # Without a test set, the noisy labels are all there is to measure on.
+        accuracy = "test_acc" if self.tested else "val_acc"
+        self.epochs = EPOCHS[self.space.objective if self.validated or self.space.objective != "best" else "last"]
+        self.headline = accuracy + SUFFIXES[self.space.objective]
+        self.accuracy = METRICS[accuracy if self.tested or self.validated else "train_acc"]
+        self.measure = f"{self.accuracy}, {self.epochs}"
+        # A search's own scores are biased upward, so only its reruns make groups.
+        members: dict[str, list] = {}
         for entry, result in self.trials:
             if entry.role != "search":
-                name = repr((entry.condition, entry.choice))
-                setting = settings.setdefault(name, SeedGroup(entry.condition, entry.choice, [], self.space.objective))
-                setting.trials.append((entry, result))
-        self.conditions: dict[str, list[SeedGroup]] = {}
-        for setting in settings.values():
-            self.conditions.setdefault(label(setting.condition), []).append(setting)
-        self.settings = [setting for rivals in self.conditions.values() for setting in rivals]
-        self.picks = {pick for rivals in self.conditions.values() if (pick := self._pick(rivals))}
-
-    def validation(self, setting: SeedGroup) -> float:
-        return setting.spread("val_score")[0]
-
-    def _pick(self, rivals: list[SeedGroup]) -> SeedGroup | None:
-        """The best by validation score among the settings whose every seed completed."""
-        sound = [s for s in rivals if len(s.completed) == len(s.trials) and not np.isnan(self.validation(s))]
-        return max(sound, key=self.validation, default=None)
+                members.setdefault(_setting_of(entry), []).append((entry, result))
+        rivals: dict[str, list[SeedGroup]] = {}
+        for name, trials in members.items():
+            group = SeedGroup(trials, self.space.objective, name in searched if self.is_search else None)
+            rivals.setdefault(repr(group.condition), []).append(group)
+        self.conditions = list(rivals.values())  # each is the groups that compete under one condition
+        self.groups = [group for rivals in self.conditions for group in rivals]
+        self.picks = [group for rivals in self.conditions for group in ranked(rivals)[:1]]

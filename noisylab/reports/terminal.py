@@ -8,20 +8,20 @@ from rich.table import Table
 from noisylab.backends.mlflow_store import ui_hint
 from noisylab.backends.tracking import Tracker
 from noisylab.console import terminal
+from noisylab.reports.answers import answers
 from noisylab.reports.page import Report
-from noisylab.storage.study_store import StudyStore
+from noisylab.reports.tables import objective_note, results_table
 
 MAX_ROWS = 60
 
 
-def print_outcome(store: StudyStore, report: Report, tracker: Tracker) -> None:
-    console, results = terminal(), report.results
-    if not results.empty:
+def print_outcome(report: Report, tracker: Tracker) -> None:
+    console, study, store = terminal(), report.study, report.study.store
+    if not (results := results_table(study)).empty:
         caption = f"{len(results) - MAX_ROWS} more rows are in the report" if len(results) > MAX_ROWS else None
-        conditions = results["condition"].unique()
-        title = "Test accuracy (%)" if "last epoch" in results else "Validation score (%)"
-        if len(conditions) == 1:
-            results, title = results.drop(columns="condition"), f"{title}  {conditions[0]}"
+        title = f"{study.accuracy.capitalize()} (%)"
+        if len(study.conditions) == 1:
+            results, title = results.drop(columns="condition"), f"{title}  {results['condition'].iloc[0]}"
         table = Table(
             *results.columns, title=title, caption=caption, box=box.SIMPLE_HEAD, title_justify="left", padding=0
         )
@@ -29,6 +29,9 @@ def print_outcome(store: StudyStore, report: Report, tracker: Tracker) -> None:
             table.add_row(*(f"{cell} " for cell in row))
         console.print()
         console.print(table)
+        console.print(objective_note(study), end="\n\n")
+        for answer in answers(study):
+            console.print(f"{answer.condition}: {answer}" if len(study.conditions) > 1 else str(answer), end="\n\n")
     lines = ["Trials  " + ", ".join(f"{n} {status}" for status, n in report.trials.status.value_counts().items())]
     for error in report.trials[report.trials.status == "error"].drop_duplicates("reason").head(3).itertuples():
         lines.append(f"Error   {error.reason} (see {store.trial(error.key).path})")

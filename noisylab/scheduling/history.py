@@ -1,21 +1,21 @@
 """A search's history in Optuna's terms, rebuilt from the folder."""
 
 import logging
+import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
-from optuna.importance import FanovaImportanceEvaluator
 from optuna.trial import TrialState
 
 from noisylab.isolation import log_level
 from noisylab.scheduling.forecast import MIN_EPOCHS, forecast_score
 from noisylab.spaces.labels import label
 from noisylab.spaces.space import Objective, Settings, as_list
-from noisylab.storage.results import Result, Status
+from noisylab.storage.results import Result, Rule, Status
 from noisylab.storage.study_store import StudyStore
 
 STATES = {Status.COMPLETED: TrialState.COMPLETE, Status.PRUNED: TrialState.PRUNED}
@@ -50,25 +50,40 @@ def outcome(result: Result, epochs: int, objective: Objective) -> tuple[TrialSta
     return state, None if state == TrialState.FAIL else value, steps
 
 
-def rebuild(store: StudyStore, results: Mapping[str, Result]) -> dict[str, optuna.Study]:
-    """One Optuna study per condition and arm, by their label."""
+def merit(result: Result, epochs: int, objective: Objective) -> tuple[int, float]:
+    """What orders a search's trials: how far each got, and then its score or its forecast."""
+    value = outcome(result, epochs, objective)[1]
+    is_sound = result.status == Status.COMPLETED or (result.verdict and result.verdict.rule == Rule.RANK)
+    if value is None or not is_sound:
+        return 0, 0.0
+    return (sys.maxsize if result.status == Status.COMPLETED else result.epochs), value
+
+
+def rebuild(
+    store: StudyStore, results: Mapping[str, Result], name_of: Callable[[Settings], str] = label
+) -> dict[str, optuna.Study]:
+    """One Optuna study per condition and arm. It is for people, so it holds measured scores and no forecasts."""
     studies: dict[str, optuna.Study] = {}
-    arms = [distributions(axes) for axes in store.space.choices]
+    arms, objective = [distributions(axes) for axes in store.space.choices], store.space.objective
     for entry in store.entries.values():
-        if entry.role != "search" or results[entry.key].status == Status.UNFINISHED:
+        if entry.role != "search" or (result := results[entry.key]).status == Status.UNFINISHED:
             continue
-        axes, fixed = arms[entry.arm], {k: v for k, v in entry.choice.items() if arms[entry.arm][k].single()}
-        name = label(entry.condition) + (f" | {entry.arm + 1}. {label(fixed)}" if len(arms) > 1 else "")
+        axes, name = arms[entry.arm], name_of(entry.condition)
+        if len(arms) > 1:
+            name += f" | {entry.arm + 1}. {name_of({k: v for k, v in entry.choice.items() if axes[k].single()})}"
         if name not in studies:
             studies[name] = optuna.create_study(study_name=name or store.space.title, direction="maximize")
-        state, value, steps = outcome(results[entry.key], entry.config["train.epochs"], store.space.objective)
         trial = optuna.trial.create_trial(
-            state=state,
-            value=value,
+            state=STATES.get(result.status, TrialState.FAIL),
+            value=result.score(objective) if result.status in STATES else None,
             params=entry.proposal,
             distributions={key: axes[key] for key in entry.proposal},
-            intermediate_values=steps,
-            user_attrs={"key": entry.key, "reason": results[entry.key].reason},
+            intermediate_values={row["epoch"]: row["val_score"] for row in result.rows},
+            user_attrs={
+                "key": entry.key,
+                "reason": result.reason,
+                "merit": merit(result, entry.config["train.epochs"], objective),
+            },
         )
         studies[name].add_trial(trial)
     return studies
@@ -84,18 +99,3 @@ def as_database(studies: Mapping[str, optuna.Study]) -> bytes:
             copy.add_trials(study.trials)
         storage.engine.dispose()
         return database.read_bytes()
-
-
-def importances(study: optuna.Study) -> dict[str, float]:
-    """Each parameter's share of the variation, by fANOVA. Empty if there are too few trials to say.
-
-    Optuna would use completed trials only, but most are pruned. Those count with their forecast.
-    """
-    scored = optuna.create_study(direction="maximize")
-    for trial in (trial for trial in study.trials if trial.value is not None):
-        varied = {key: axis for key, axis in trial.distributions.items() if not axis.single()}
-        params = {key: trial.params[key] for key in varied}
-        scored.add_trial(optuna.trial.create_trial(value=trial.value, params=params, distributions=varied))
-    if len({trial.value for trial in scored.trials}) < 5:
-        return {}
-    return optuna.importance.get_param_importances(scored, evaluator=FanovaImportanceEvaluator(seed=0))

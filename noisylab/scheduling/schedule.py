@@ -144,4 +144,5 @@ def entry_of(job: Job) -> Entry:
         proposal=job.proposal,
         published=published_figure(job.config),
         arm=job.arm,
+        data=job.data.load(job.config.data.ref).digest[:16],
     )

@@ -10,12 +10,12 @@ from optuna.trial import TrialState
 from noisylab.config.keys import digest
 from noisylab.config.option_lookup import CHOOSERS, applies, options_of
 from noisylab.options import INCIDENTAL
-from noisylab.scheduling.history import distributions, outcome
+from noisylab.scheduling.history import distributions, merit, outcome
 from noisylab.seeding import derive
 from noisylab.spaces.axes import TABLE, is_range
 from noisylab.spaces.plan import Job, Plan
 from noisylab.spaces.space import Settings, Space
-from noisylab.storage.results import Result, Rule, Status
+from noisylab.storage.results import Result
 from noisylab.storage.study_store import StudyStore
 
 DEFAULT_TRIALS = 30
@@ -52,7 +52,7 @@ class Search:
         self.study = optuna.create_study(direction="maximize", sampler=sampler)
         self.jobs: dict[str, Job] = {}
         self.open: dict[str, optuna.Trial] = {}
-        self.merits: dict[str, tuple[float, float]] = {}  # how far each sound trial got, and its score or forecast
+        self.merits: dict[str, tuple[int, float]] = {}
         for proposal in self.proposals:
             self.study.enqueue_trial(proposal)
             self._ask()
@@ -73,19 +73,17 @@ class Search:
 
     def tell(self, key: str, result: Result) -> None:
         if trial := self.open.pop(key, None):
-            state, value, steps = outcome(result, self.jobs[key].config.train.epochs, self.space.objective)
+            epochs = self.jobs[key].config.train.epochs
+            state, value, steps = outcome(result, epochs, self.space.objective)
             for step, score in steps.items():
                 trial.report(score, step)
             self.study.tell(trial, value if state == TrialState.COMPLETE else None, state)
-            if value is not None and result.status == Status.COMPLETED:
-                self.merits[key] = math.inf, value
-            elif value is not None and result.verdict and result.verdict.rule == Rule.RANK:
-                self.merits[key] = result.epochs, value
+            self.merits[key] = merit(result, epochs, self.space.objective)
 
     def finalists(self) -> list[Job]:
         """One lucky early trial can outrank all later ones, so pruned trials fill the places that are left."""
         # Among equals the order is that of the proposals, which a resume repeats, and not that of the results.
-        best = sorted((key for key in self.jobs if key in self.merits), key=self.merits.__getitem__, reverse=True)
+        best = sorted((key for key in self.jobs if self.merits[key][0]), key=self.merits.__getitem__, reverse=True)
         proposals = [self.jobs[key].proposal for key in best[: self.space.search.finalists]]
         return self.plan.repeated("rerun", [self.condition], proposals)
 

@@ -7,7 +7,7 @@ from noisylab.config.option_lookup import applies, options_of
 from noisylab.data import DataStore
 from noisylab.errors import InputError
 from noisylab.methods import METHODS
-from noisylab.options import Range, parse, search_range
+from noisylab.options import Range, parse, search_range, tunable
 from noisylab.spaces.axes import chosen_in, is_range
 from noisylab.spaces.space import Settings, Space, as_list
 
@@ -41,7 +41,7 @@ def _per_method(space: Space, grid: Settings) -> list[Settings]:
     arms = []
     for name in as_list((space.base | grid).get(METHODS.key, "ce")):
         options = METHODS.options(str(name).lower())
-        declared = {f"method.{option}": "search" for option in options.model_fields if search_range(options, option)}
+        declared = {f"method.{option}": "search" for option in tunable(options)}
         searched = {key: axis for key, axis in declared.items() if key not in space.base | grid}
         arms.append(grid | {METHODS.key: name} | searched)
     return arms

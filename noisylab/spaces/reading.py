@@ -24,6 +24,7 @@ def load_space(source: Path | Mapping[str, Any], preset: str = "demo") -> Space:
     merged: dict[str, Any] = {}
     for layer in _layers(source, preset, seen=()):
         if "name" in layer:  # a new file begins, and all before it is inherited
+            merged.pop("experiment", None)
             merged["inherited"] = [*(merged.get("base") or {}), *(key for key in INHERITABLE if key in merged)]
         own = {*layer, *_mapping(flat(layer.get("base")), "base")}
         merged["inherited"] = [key for key in merged["inherited"] if key not in own]

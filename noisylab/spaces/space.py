@@ -89,6 +89,7 @@ class Space(Options):
     name: str = option(..., "Default: the file's name.", pattern=r"^\w[^/\\]*$")
     preset: str = option("", "Set by `--preset`.")
     description: str = option("", "Shown in the report.")
+    experiment: str = option("", "Its name in MLflow and in the report. Default: NAME-PRESET.")
     base: Grid = option({}, "Settings that every trial has.")
     conditions: Grids = option([{}], "Data and noise. Conditions never compete with each other.", min_length=1)
     choices: Grids = option([{}], "What competes within a condition. A range makes the study a search.", min_length=1)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from noisylab.spaces.space import Objective
-from noisylab.storage.results import Rule, Status, Verdict
+from noisylab.storage.results import Result, Rule, Status, Verdict
 
 FORMAT: Final = 2
 
@@ -15,11 +15,13 @@ def upgraded_study(stored: dict[str, Any]) -> dict[str, Any]:
     return stored | {"format": FORMAT, "format1_objective": stored["space"].get("objective")}
 
 
-def verdict_from(reason: str, objective: Objective | None) -> Verdict:
-    """Format 1 stored a verdict as its sentence."""
-    if reason.startswith("ranked low"):
-        return Verdict(Rule.RANK, reason, objective)
-    return Verdict(Rule.FAR_BEHIND if reason.startswith("far behind") else Rule.COLLAPSE, reason)
+def verdict_from(result: Result, objective: Objective | None) -> Verdict:
+    """Format 1 stored a verdict as its sentence, which left the warm-up out of its count of epochs."""
+    if result.reason.startswith("ranked low"):
+        return Verdict(Rule.RANK, f"ranked low at epoch {len(result.rows)}", objective)
+    if result.reason.startswith("far behind"):
+        return Verdict(Rule.FAR_BEHIND, f"far behind at epoch {len(result.rows)}:{result.reason.partition(':')[2]}")
+    return Verdict(Rule.COLLAPSE, result.reason)
 
 
 def least_rows(status: Status, settings: dict[str, Any]) -> int:

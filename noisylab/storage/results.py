@@ -83,6 +83,17 @@ class Result:
             "seconds": sum(row["seconds"] for row in self.rows),
         }
 
+    def final_metrics(self, objective: Objective) -> dict[str, float]:
+        """What settings are compared by. A run that stopped early has none: it may not have begun to memorise."""
+        if self.status != Status.COMPLETED:
+            return {}
+        final: dict[str, float] = {}
+        for name in ("test_acc", "val_acc"):
+            if name in self.rows[-1]:
+                final |= {name: self.rows[-1][name], f"{name}_last10": self._last(name, 10)}
+                final[f"{name}_selected"] = self.selected[name]
+        return final if (score := self.score(objective)) is None else final | {"objective": score}
+
     def _last(self, metric: str, count: int) -> float:
         """The mean over the last epochs, which never reach back into the warm-up."""
         return fmean(row[metric] for row in self.rows[-(min(count, self.epochs) or 1) :])

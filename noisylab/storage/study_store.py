@@ -1,10 +1,11 @@
 """A study's folder: the only source of truth. ASHA, Optuna, MLflow and the report are rebuilt from it."""
 
 import functools
+import shlex
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +34,7 @@ class Entry(BaseModel, frozen=True):
     proposal: Settings = {}  # as Optuna made it
     published: Settings = {}  # the paper's figure for exactly this config
     arm: int = 0  # for a searched trial, its mapping's place under `choices`
+    data: str = ""  # a digest of the data's content; format 1 has none
 
     @functools.cached_property
     def name(self) -> str:
@@ -42,6 +44,14 @@ class Entry(BaseModel, frozen=True):
     @property
     def length(self) -> int:
         return self.config["train.warmup"] + self.config["train.epochs"]
+
+    def command(self, space: Space) -> str:
+        """That trains it again. With one thread, as in the study, because the thread count changes the rounding."""
+        words = ["noisylab", "train", "--out", f"rerun-{self.key}"]
+        words += [word for plugin in space.plugins for word in ("--plugin", str(plugin))]
+        for key, value in (self.settings | {"train.threads": self.settings.get("train.threads") or 1}).items():
+            words += ["--set", f"{key}={'null' if value is None else value}"]
+        return shlex.join(words)
 
 
 class StoredStudy(BaseModel):
@@ -53,6 +63,7 @@ class StoredStudy(BaseModel):
     proposals: dict[str, list[Settings]] = {}  # of every search that ran here
     search_seconds: dict[str, float] = {}
     format1_objective: Objective | None = None  # by which trials of format 1 were ranked
+    mlflow: str = ""  # where its runs were last sent, as a link
     trials: list[Entry] = []
 
 
@@ -113,5 +124,5 @@ class StudyStore:
     def result(self, key: str) -> Result:
         result = self.trial(key).read(key)
         if result.status == Status.PRUNED and result.verdict is None:
-            return replace(result, verdict=migration.verdict_from(result.reason, self.stored.format1_objective))
+            return Result.pruned(result.rows, migration.verdict_from(result, self.stored.format1_objective))
         return result
