@@ -59,7 +59,7 @@ def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker") -> bool:
         schedule = Schedule(plan, store)
         try:
             done = f", {len(schedule.results)} trials done" if schedule.results else ""
-            terminal().print(f"Study   {plan.space.title} in {store.path}{done}")
+            terminal().print(f"Study   {plan.space.experiment or plan.space.title} in {store.path}{done}")
             terminal().print(f"MLflow  {redact(tracker.uri) or 'not used'}")
             if not schedule.finished:
                 from noisylab.backends.tune import run_on_ray

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import unicodedata
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -71,6 +72,11 @@ def opened(browser, folder, width=1280):
     return page
 
 
+def bare(text):
+    """Without the spaces and ligatures that printing changes."""
+    return re.sub(r"\s", "", unicodedata.normalize("NFKC", text))
+
+
 def rows_of(page):
     return page.locator("body > table > tbody > tr:not(.condition)")
 
@@ -94,10 +100,8 @@ def test_the_answer_is_on_the_first_screen_and_nothing_is_out_of_sight(browser, 
 @pytest.mark.parametrize("name", FOLDERS)
 def test_every_row_is_printed(browser, home, name):
     page = opened(browser, home / name)
-    printed = re.sub(
-        r"\s", "", "".join(sheet.extract_text() for sheet in pypdf.PdfReader(io.BytesIO(page.pdf())).pages)
-    )
-    rows = [re.sub(r"\s", "", row) for row in rows_of(page).all_inner_texts()]
+    printed = bare("".join(sheet.extract_text() for sheet in pypdf.PdfReader(io.BytesIO(page.pdf())).pages))
+    rows = [bare(row) for row in rows_of(page).all_inner_texts()]
     rows = [row for row in rows if not re.search("[猫犬]", row)]  # a bare machine has no font for these
     assert len(rows) > 5 and not [row for row in set(rows) if printed.count(row) < rows.count(row)]
 

@@ -128,8 +128,10 @@ def test_every_figure_says_what_it_is_and_is_the_same_everywhere(fitted):
 
 
 def test_confidence_is_calibrated_where_classes_overlap():
-    """The labels are right, and one in six lies beyond the border."""
-    x, labels = make_blobs(3000, centers=[[-1, 0], [1, 0]], random_state=0)
+    """The labels are right, but are outcomes that a yes-or-no column and a number only make likelier."""
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.integers(2, size=3000), rng.normal(size=3000)])
+    labels = (rng.logistic(size=3000) < 2.6 * (x[:, 0] - 0.5) + 0.5 * x[:, 1]).astype(int)
     np.savez("train.npz", X=x[:1000], y=labels[:1000]), np.savez("test.npz", X=x[1000:], y=labels[1000:])
     config = resolve({"data.name": "train.npz", "data.test": "test.npz", "data.val_fraction": 0, "train.lr": 0.01})
     splits, pick = DataStore().splits(config.data, config.noise.options, 0), Pick("", config, 5, 20)
@@ -139,7 +141,7 @@ def test_confidence_is_calibrated_where_classes_overlap():
     logits = predict(method, splits.truth.test).detach()
     accuracy = (logits.argmax(dim=1) == splits.truth.test.labels).float().mean().item()
     raw, calibrated = ((logits / t).softmax(dim=1).amax(dim=1).mean().item() for t in (1, temperature))
-    assert raw > accuracy + 0.05 and calibrated == pytest.approx(accuracy, abs=0.03)
+    assert raw > accuracy + 0.1 and calibrated == pytest.approx(accuracy, abs=0.03)
 
 
 def test_names_stay_text(fitted):

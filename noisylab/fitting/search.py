@@ -16,6 +16,7 @@ from noisylab.models import MODELS
 from noisylab.models.hub import DEFAULT_CHECKPOINT
 from noisylab.reports.study_results import StudyResults
 from noisylab.scheduling.schedule import entry_of
+from noisylab.spaces.labels import label
 from noisylab.spaces.plan import Plan
 from noisylab.spaces.reading import load_space, shipped
 from noisylab.spaces.space import Settings, as_list
@@ -73,7 +74,7 @@ def pick_from(study: StudyResults, plan: Plan, labelled: int) -> Pick:
     if not (best := next(iter(study.picks), None)):
         return plain_pick(plan, labelled)
     peaks = [result.selected["epoch"] for result in best.completed.values()]
-    return _scaled(best.name, best.first, peaks, plan, labelled)
+    return _scaled(label(best.choice) or best.method, best.first, peaks, plan, labelled)
 
 
 def plain_pick(plan: Plan, labelled: int) -> Pick:

@@ -17,7 +17,6 @@ ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308":
 # In points at \footnotesize. A plain article's text is the narrowest that a table must fit.
 TEXT_WIDTH, GAP, DIGIT, LETTER = 345, 6, 4.3, 5.2
 LINES = 40  # of one tabular, which cannot break across pages
-WORD = 4  # characters after which a long word may break, in a column that is too narrow for it
 
 
 def to_latex(tables: Sequence[pd.DataFrame], caption: str = "") -> str:
@@ -74,9 +73,7 @@ def _widths(header: list[str], rows: list[list[str]]) -> list[float]:
 
 def _row(cells: list[str], widths: list[float]) -> str:
     def cell_of(text: str, width: float) -> str:
-        words = [
-            _breakable(word) if _width(word) > width or not word.isascii() else escaped(word) for word in text.split()
-        ]
+        words = [_breakable(word) if _width(word) > width else escaped(word) for word in text.split()]
         return rf"\textbf{{\boldmath {' '.join(words)}}}" if isinstance(text, Bold) else " ".join(words)
 
     return (
@@ -85,8 +82,7 @@ def _row(cells: list[str], widths: list[float]) -> str:
 
 
 def _breakable(word: str) -> str:
-    pieces = re.findall(rf"[!-~]{{1,{WORD}}}[†²₁₂₃]?|.", word)
-    return r"\allowbreak{}".join(map(escaped, pieces))
+    return r"\allowbreak{}".join(map(_escaped, unicodedata.normalize("NFC", word)))
 
 
 def escaped(text: str) -> str:

@@ -20,6 +20,11 @@ class Column:
     by_study: dict[StudyResults, list[SeedGroup]] = field(default_factory=dict)
 
     @property
+    def block(self) -> tuple:
+        """Columns of one paper's table and one data set stand together."""
+        return self.keys.get("table"), self.keys.get("data.name")
+
+    @property
     def groups(self) -> list[SeedGroup]:
         return [group for groups in self.by_study.values() for group in groups]
 
@@ -35,7 +40,8 @@ def columns_of(studies: Sequence[StudyResults]) -> list[Column]:
             keys = {k: v for k, v in keys.items() if k not in group.choice} | group.condition
             column = columns.setdefault(repr(sorted(keys.items())), Column(keys))
             column.by_study.setdefault(study, []).append(group)
-    return list(columns.values())
+    blocks = [column.block for column in columns.values()]
+    return sorted(columns.values(), key=lambda column: blocks.index(column.block))
 
 
 def check_comparable(studies: Sequence[StudyResults], columns: Sequence[Column]) -> None:

@@ -1,6 +1,7 @@
 """The table of a paper: methods by conditions, from one study or several."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -15,6 +16,7 @@ from noisylab.reports.tables import percent
 
 BLOCK = 4  # conditions side by side on a printed page
 TIE = "†"
+ALWAYS_SHOWN = ("data.name", "noise.kind", "noise.rate", "noise.labels")
 APART = ("transition.name", "model.name")  # choices that make another row, unless a search has made them
 
 
@@ -27,10 +29,10 @@ class PaperTable:
             if isinstance(axis, list) and len(axis) > 1
         }  # fmt: skip
         self.picked = False  # whether any cell was chosen among several settings
-        cells = {
-            header: self._cells(self._rows(column))
-            for header, column in zip(self._headers(), self.columns, strict=True)
-        }
+        cells: dict[str, dict[str, str]] = {}
+        for place, column in enumerate(self.columns, 1):
+            header = self._header(column)
+            cells[f"{header} ({place})" if header in cells else header] = self._cells(self._rows(column))
         rows = list(dict.fromkeys(row for column in cells.values() for row in column))
         rows = [
             row
@@ -46,9 +48,9 @@ class PaperTable:
         """Parts that fit a page. Each has one data set, and only the methods that ran on it."""
         blocks = []
         places = enumerate(self.columns, 1)
-        for _, run in itertools.groupby(places, lambda item: [item[1].keys.get(k) for k in ("table", "data.name")]):
+        for _, run in itertools.groupby(places, lambda item: item[1].block):
             members = [place for place, _ in run]
-            size = -(-len(members) // -(-len(members) // BLOCK))  # as even as the fewest blocks allow
+            size = math.ceil(len(members) / math.ceil(len(members) / BLOCK))  # as even as the fewest blocks allow
             for start in range(0, len(members), size):
                 block = self.whole.iloc[:, [0, *members[start : start + size]]]
                 blocks.append(block[(block.iloc[:, 1:] != "").any(axis=1)])
@@ -79,13 +81,13 @@ class PaperTable:
         markdown = f"{to_markdown(self.whole)}\n{self.caption}\n"
         return {"table.csv": to_csv(self.whole), "table.md": markdown, "table.tex": to_latex(self.blocks, self.caption)}
 
-    def _headers(self) -> list[str]:
-        """The noise, and whatever else tells the columns apart."""
-        keys = dict.fromkeys(key for column in self.columns for key in column.keys)
-        varied = {key for key in keys if len({repr(c.keys[key]) for c in self.columns if key in c.keys}) > 1}
-        shown = {"noise.kind", "noise.rate", "noise.labels", "data.name"} | varied
-        headers = [title({key: value for key, value in column.keys.items() if key in shown}) for column in self.columns]
-        return [h if headers.count(h) == 1 else f"{h} ({place})" for place, h in enumerate(headers, 1)]
+    def _header(self, column: Column) -> str:
+        """The data and the noise, and whatever else tells the columns of one paper's table apart."""
+        table = column.keys.get("table")
+        others = [other.keys for other in self.columns if other.keys.get("table") == table]
+        varied = {key for key, value in column.keys.items() if any(keys.get(key, value) != value for keys in others)}
+        shown = {key: value for key, value in column.keys.items() if key in ALWAYS_SHOWN or key in varied}
+        return f"{table}: {title(shown)}" if table else title(shown)
 
     def _rows(self, column: Column) -> dict[str, SeedGroup]:
         """Each method's best setting. Without a validation split nothing may choose, so each setting has a row."""
