@@ -99,8 +99,9 @@ def replace_own_files(folder: Path, texts: Mapping[str, str]) -> None:
     mark = folder / ".noisylab-files.json"
     written = (read_json(mark) if folder.is_dir() else None) or {}
     digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
-    for path in (folder / name for name in texts if (folder / name).exists()):
-        if hashlib.sha256(path.read_bytes()).hexdigest() not in (written.get(path.name), digests[path.name]):
+    for name in texts:
+        path = folder / name
+        if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() not in (written.get(name), digests[name]):
             raise InputError(f"{path} is yours, or you have edited it. Remove it, or choose another --out.")
     for name, text in texts.items():
         write_text(folder / name, text)

@@ -205,7 +205,8 @@ class Tracker:
 
     def _retire_others(self) -> None:
         """Runs that have left the space stay, but neither win nor rank."""
-        for run in (run for key, run in self.runs.items() if key not in self.store.entries):
+        others = [run for key, run in self.runs.items() if key not in self.store.entries]
+        for run in others:
             self._log(run, _changed_finals(run, {}), {"noisylab.picked": "false"})
             self._set_state(run, RUN_STATES[Status.UNFINISHED] if run.state == "RUNNING" else run.state)
 
@@ -216,10 +217,10 @@ class Tracker:
         holder = next(
             (run for run in self.runs.values() if "noisylab.report" in run.tags), next(iter(self.runs.values()))
         )
-        for folder in ("figures", "tables"):
-            for stale in (file for file in self._client.list_artifacts(holder.id, folder) if file.path not in files):
-                location = self._client.get_run(holder.id).info.artifact_uri
-                get_artifact_repository(location, tracking_uri=self.uri).delete_artifacts(stale.path)
+        there = {file.path for name in ("figures", "tables") for file in self._client.list_artifacts(holder.id, name)}
+        for stale in there - files.keys():
+            location = self._client.get_run(holder.id).info.artifact_uri
+            get_artifact_repository(location, tracking_uri=self.uri).delete_artifacts(stale)
         with tempfile.TemporaryDirectory() as local:
             for name, content in files.items():
                 write_bytes(Path(local, name), content)

@@ -24,7 +24,7 @@ from noisylab.fitting.model import Model
 from noisylab.fitting.page import write_page
 from noisylab.fitting.posterior import Posterior
 from noisylab.fitting.result import Fit
-from noisylab.fitting.search import Pick, check_settings, pick_from, plain_pick, plan_search
+from noisylab.fitting.search import Pick, check_settings, pick_from, plan_search, untuned_ce
 from noisylab.inputs.names import UNLABELLED
 from noisylab.isolation import isolated, torch_defaults
 from noisylab.methods import Method
@@ -33,7 +33,7 @@ from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
 from noisylab.reports.study_results import StudyResults
 from noisylab.running import run_plan
-from noisylab.spaces.space import plain
+from noisylab.spaces.space import jsonable
 from noisylab.storage.study_store import StudyStore
 from noisylab.training.evaluation import NotFinite, predict, share
 from noisylab.training.loop import Trainer
@@ -60,7 +60,9 @@ def fit(
     path, folder = Path(data).expanduser().absolute(), locate(out)
     folders.check_free(folder, path)
     load_plugins(plugins)
-    given = plain(settings) | {"data.name": str(path)} | ({"data.label_column": label_column} if label_column else {})
+    given = (
+        jsonable(settings) | {"data.name": str(path)} | ({"data.label_column": label_column} if label_column else {})
+    )
     check_settings(given)
     options = parse(DataOptions, section_of({key: given.get(key) for key in DATA_CHOOSERS}, "data"), "data")
     user_data = read_user_data(options.ref)
@@ -82,7 +84,7 @@ def fit(
     terminal().print(f"Picked  {pick.name}. Cross-validating, then training on the corrected labels.")
     try:
         with torch_defaults(pick.config.train.threads), importable(modules_of(pick.config.kinds)):
-            fitted = _finish(folder, user_data, plan.data, pick, plain_pick(plan, labelled))
+            fitted = _finish(folder, user_data, plan.data, pick, untuned_ce(plan, labelled))
     except NotFinite:
         raise InputError(f"Training with {pick.name} diverged. Lower train.lr.") from None
     write_page(fitted, user_data, study)

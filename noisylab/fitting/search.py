@@ -72,12 +72,12 @@ def _data_keys(settings: Mapping[str, Any]) -> Settings:
 def pick_from(study: StudyResults, plan: Plan, labelled: int) -> Pick:
     """The best rerun by validation score; plain cross-entropy if every one has failed."""
     if not (best := next(iter(study.picks), None)):
-        return plain_pick(plan, labelled)
+        return untuned_ce(plan, labelled)
     peaks = [result.selected["epoch"] for result in best.completed.values()]
     return _scaled(label(best.choice) or best.method, best.first, peaks, plan, labelled)
 
 
-def plain_pick(plan: Plan, labelled: int) -> Pick:
+def untuned_ce(plan: Plan, labelled: int) -> Pick:
     """Cross-entropy at its defaults, for the whole run."""
     entry = entry_of(plan.jobs[0])
     return _scaled("ce", entry, [entry.length], plan, labelled)

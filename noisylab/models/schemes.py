@@ -41,7 +41,7 @@ def winograd(length: int) -> Scheme:
     return Scheme(spread.float(), evaluate(3).repeat(tiles, 1).float(), collect.float())
 
 
-def plain(length: int, stride: int) -> Scheme:
+def direct(length: int, stride: int) -> Scheme:
     """One product for each tap that meets the map, and none for those that meet padding."""
     outputs = math.ceil(length / stride)
     meetings = [(o * stride + tap - 1, tap, o) for o in range(outputs) for tap in range(3)]
@@ -74,7 +74,7 @@ def fourier(size: Size) -> Scheme:
 
 def for_axis(length: int, stride: int) -> Scheme:
     if stride > 1 or length == 1:
-        return plain(length, stride)
+        return direct(length, stride)
     return karatsuba() if length == 2 else winograd(length)
 
 

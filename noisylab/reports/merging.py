@@ -55,7 +55,8 @@ def check_comparable(studies: Sequence[StudyResults], columns: Sequence[Column])
 
 
 def _difference(ours: list[SeedGroup], theirs: list[SeedGroup]) -> str | None:
-    for key in (key for key in ours[0].first.config if key.startswith(PROTOCOL) and key not in INCIDENTAL):
+    shared = [key for key in ours[0].first.config if key.startswith(PROTOCOL) and key not in INCIDENTAL]
+    for key in shared:
         first, second = ({repr(group.first.config.get(key)) for group in groups} for groups in (ours, theirs))
         if not first & second:
             return f"{key} is {' or '.join(sorted(first))} in one, and {' or '.join(sorted(second))} in the other"

@@ -13,9 +13,11 @@ from noisylab.reports.merging import Column, check_comparable, columns_of
 from noisylab.reports.names import method_title, title, value_title
 from noisylab.reports.study_results import SeedGroup, StudyResults, ranked
 from noisylab.reports.tables import percent
+from noisylab.spaces.space import as_list
 
 BLOCK = 4  # conditions side by side on a printed page
 TIE = "†"
+PUBLISHED = ", published"
 ALWAYS_SHOWN = ("data.name", "noise.kind", "noise.rate", "noise.labels")
 APART = ("transition.name", "model.name")  # choices that make another row, unless a search has made them
 
@@ -24,24 +26,19 @@ class PaperTable:
     def __init__(self, studies: Sequence[StudyResults]) -> None:
         self.studies, self.metric, self.columns = studies, studies[0].headline, columns_of(studies)
         check_comparable(studies, self.columns)
-        self.searched = {
-            key for study in studies if study.is_search for axes in study.space.choices for key, axis in axes.items()
-            if isinstance(axis, list) and len(axis) > 1
-        }  # fmt: skip
+        self.searched = {key for study in studies if study.is_search for key in _categorical_keys(study)}
         self.picked = False  # whether any cell was chosen among several settings
+        self.whole = self._assemble()
+
+    def _assemble(self) -> pd.DataFrame:
         cells: dict[str, dict[str, str]] = {}
         for place, column in enumerate(self.columns, 1):
             header = self._header(column)
             cells[f"{header} ({place})" if header in cells else header] = self._cells(self._rows(column))
         rows = list(dict.fromkeys(row for column in cells.values() for row in column))
-        rows = [
-            row
-            for name in rows
-            for row in (name, f"{name}, published")
-            if row in rows and not name.endswith(", published")
-        ]
+        rows = sorted(rows, key=lambda row: rows.index(row.removesuffix(PUBLISHED)))  # each below our own figure
         body = [[row, *(column.get(row, "") for column in cells.values())] for row in rows]
-        self.whole = pd.DataFrame(body, columns=["method", *cells], dtype=object)
+        return pd.DataFrame(body, columns=["method", *cells], dtype=object)
 
     @property
     def blocks(self) -> list[pd.DataFrame]:
@@ -112,7 +109,9 @@ class PaperTable:
     def _row_name(self, group: SeedGroup, column: Column) -> str:
         config = group.first.config
         notes = []
-        for key in (key for key in APART if key in config and key not in self.searched):
+        for key in APART:
+            if key not in config or key in self.searched:
+                continue
             # An estimator differs from row to row, but a model may differ just from column to column.
             others = column.groups if key == "model.name" else [g for c in self.columns for g in c.groups]
             if len({other.first.config[key] for other in others if key in other.first.config}) > 1:
@@ -131,5 +130,9 @@ class PaperTable:
                 cell += TIE
             cells[name] = cell
             if paper := group.first.published:
-                cells[f"{name}, published"] = percent(paper["mean"], paper["std"])
+                cells[name + PUBLISHED] = percent(paper["mean"], paper["std"])
         return cells
+
+
+def _categorical_keys(search: StudyResults) -> set[str]:
+    return {key for axes in search.space.choices for key, axis in axes.items() if len(as_list(axis)) > 1}

@@ -8,7 +8,7 @@ from typing import Any
 from noisylab.config.option_lookup import CHOOSERS, check_key
 from noisylab.errors import InputError, nearest
 from noisylab.options import parse
-from noisylab.spaces.space import MAX_TRIALS, Settings, Space, as_list, plain
+from noisylab.spaces.space import MAX_TRIALS, Settings, Space, as_list, jsonable
 
 TABLE = "table"  # a tag, not a setting: choices that have one meet only the conditions with the same
 
@@ -31,7 +31,7 @@ def combinations(grid: Settings) -> list[Settings]:
 
 def override(space: Space, overrides: Mapping[str, Any]) -> Space:
     """Apply `--set`, with the same result in any order."""
-    fields, overrides = space.model_dump(), plain(overrides)
+    fields, overrides = space.model_dump(), jsonable(overrides)
     if {"seed", "seeds"} <= overrides.keys():
         raise InputError("seed and seeds are the same key. Give one of them.")
     if TABLE in overrides:

@@ -7,7 +7,7 @@ from typing import Any
 import search_spaces
 from noisylab.errors import InputError, nearest
 from noisylab.options import parse
-from noisylab.spaces.space import Space, as_list, flat, lowered, plain
+from noisylab.spaces.space import Space, as_list, flat, jsonable, lowered
 from noisylab.spaces.yaml_files import read_yaml
 
 INHERITABLE = ("reference", "search")  # like the keys of `base`, a parent's may be of no use to its child
@@ -43,7 +43,7 @@ def _layers(source: Path | Mapping[str, Any], preset: str, seen: tuple[Path, ...
     path = source.resolve() if isinstance(source, Path) else Path("study.yaml").absolute()
     if path in seen:
         raise InputError(f"{path} extends itself.")
-    own = {"name": path.stem} | _mapping(read_yaml(path) if is_file else plain(source), str(path))
+    own = {"name": path.stem} | _mapping(read_yaml(path) if is_file else jsonable(source), str(path))
     parent, presets = own.pop("extends", None), _mapping(own.pop("presets", {}), "presets")
     layers = []
     if parent:

@@ -16,14 +16,14 @@ Pruning = Literal["none", "failures", "rank"]
 Role = Literal["sweep", "search", "rerun"]
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """What JSON can hold, from what Python callers pass: tuples, ranges, NumPy values and paths."""
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         if value[MAX_TRIALS:]:
             raise InputError(f"A list has over {MAX_TRIALS:,} values, which is the limit of a space's trials.")
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else str(value) if isinstance(value, Path) else value
 
 
