@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.curves import HELD_OUT, TUNING, record
 from noisylab.backends import quiet_backends
-from noisylab.metrics import SUFFIXES
+from noisylab.metric_names import SUFFIXES
 from noisylab.reports.formats import to_markdown
 from noisylab.scheduling.asha import Asha, Bracket, Ranking, default_ranking
 from noisylab.scheduling.collapse import collapse

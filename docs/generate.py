@@ -38,8 +38,10 @@ def reference() -> str:
         parts += [
             f"## {registry.key}\n",
             table(["Name", "What", "Options"], ([f"`{name}`", *rest] for name, *rest in names[registry.key])),
-            table(["Key", "Of", *COLUMNS], ([row[0], " ".join(of), *row[1:]] for row, of in sorted(owners.items()))),
         ]
+        if owners:
+            rows = ([row[0], " ".join(of), *row[1:]] for row, of in sorted(owners.items()))
+            parts.append(table(["Key", "Of", *COLUMNS], rows))
     for title, options in {"a space": Space, "`search`": SearchOptions, "a figure": Figure}.items():
         rows = ([key, default, allowed, meaning] for key, default, allowed, _, meaning in keys(options))
         parts += [f"## Keys of {title}\n", table(["Key", "Default", "Allowed", "Meaning"], rows)]

@@ -3,6 +3,7 @@
 import lazy_loader
 
 from noisylab.isolation import process_restored
+from noisylab.version import __version__ as __version__
 
 # Names are imported on first use, so that `--help` does not wait for torch.
 _import, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

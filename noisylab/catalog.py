@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 import studies
 from noisylab.config.trial_config import CHOSEN
 from noisylab.data import DATASETS
+from noisylab.metrics import METRICS
 from noisylab.options import Options, search_range
 from noisylab.registry import Registry
 from noisylab.spaces.reading import load_space, shipped
@@ -21,13 +22,13 @@ def catalog() -> dict[str, list[tuple[str, str, str]]]:
     return {
         "studies": [(name, load_space(shipped(name)).description, "") for name in names],
         "data.name": [(name, f"{s.classes} classes; default model {s.model}.", "") for name, s in DATASETS.items()],
-    } | {registry.key: list(entries(registry)) for registry in CHOSEN.values()}
+    } | {registry.key: list(entries(registry)) for registry in (*CHOSEN.values(), METRICS) if registry}
 
 
 def entries(registry: Registry) -> Iterator[tuple[str, str, str]]:
     for name, entry in sorted(registry.items()):
         summary = inspect.cleandoc(entry.__doc__ or "").partition("\n")[0]
-        yield name, summary, " ".join(registry.options(name).model_fields)
+        yield name, summary, " ".join(getattr(registry.options(name), "model_fields", ()))
 
 
 def option_rows(options: type[Options]) -> Iterator[tuple[str, str, str, str, str]]:

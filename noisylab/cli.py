@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import noisylab
 from noisylab.errors import InputError
+from noisylab.files import locate
 from noisylab.isolation import Terminated
 from noisylab.plugins import load_plugins
+from noisylab.units import size
+from noisylab.version import __version__
 
 if TYPE_CHECKING:
     from noisylab.study import Study
@@ -21,21 +25,22 @@ NEVER_AXES = (
     "data.label_column",
     "data.ignore",
     "data.keep",
+    "train.metrics",
 )  # a comma is part of their value
-app = typer.Typer(help="Hyperparameter studies on learning with noisy labels.", no_args_is_help=True, **TYPER_OPTIONS)
+app = typer.Typer(no_args_is_help=True, **TYPER_OPTIONS)
 
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Set a key; repeats. In a study, KEY=a,b,c makes an axis."),
 ]
 Plugins = Annotated[
-    list[Path] | None, typer.Option("--plugin", metavar="FILE", help="A Python file of your own methods; repeats.")
+    list[Path] | None, typer.Option("--plugin", metavar="FILE", help="Your own file or package of methods; repeats.")
 ]
 Preset = Annotated[str, typer.Option(help="demo, small or paper.")]
 Out = Annotated[
     str | None, typer.Option(metavar="DIR", help="The study's folder or s3:// URI. Default: results/NAME-PRESET.")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="List the trials and their cost, and run nothing.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate time and disk, list the trials, and run none.")]
 Folder = Annotated[str, typer.Argument(help="A study's folder.")]
 
 
@@ -96,6 +101,17 @@ def study_main(study: "Study") -> None:
     single = typer.Typer(**TYPER_OPTIONS)
     single.command(help=study.space().description)(main)
     single()
+
+
+def print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"noisylab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(version: Annotated[bool, typer.Option("--version", callback=print_version, help="Print it.")] = False) -> None:
+    """Hyperparameter studies on learning with noisy labels."""
 
 
 @app.command()
@@ -195,10 +211,40 @@ def export(
 @app.command()
 def report(folder: Folder) -> None:
     """Rebuild a study's tables, figures and report from its folder."""
-    from noisylab import study
-
     with without_traceback():
-        typer.echo(study.report(folder))
+        typer.echo(noisylab.report(folder))
+
+
+@app.command()
+def status(folder: Folder) -> None:
+    """Say whether a study is running, how far it is, and how long it has left."""
+    with without_traceback():
+        typer.echo(noisylab.status(folder))
+
+
+@app.command()
+def drop(
+    folder: Folder,
+    keys: Annotated[list[str] | None, typer.Argument(help="Trials' keys.")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A config key, `status` or `code`; repeats.")
+    ] = None,
+    outside: Annotated[bool, typer.Option("--outside", help="Those outside the space as it was last run.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List them, and delete nothing.")] = False,
+) -> None:
+    """Delete the trials that meet all that is asked, from a study's folder and from MLflow."""
+    with without_traceback():
+        dropped = noisylab.drop(folder, keys or [], parse_assignments(where, axes=True), outside, dry_run)
+        typer.echo("\n".join([*dropped, f"Trials {'to drop' if dry_run else 'dropped'}: {len(dropped)}."]))
+
+
+@app.command()
+def free(
+    folder: Folder, winners: Annotated[bool, typer.Option("--winners", help="Delete the winners' too.")] = False
+) -> None:
+    """Delete the checkpoints of a study's ended trials. Their results stay."""
+    with without_traceback():
+        typer.echo(f"Freed {size(noisylab.free(folder, winners))}.")
 
 
 @app.command()
@@ -207,11 +253,8 @@ def table(
     out: Annotated[str, typer.Option(metavar="DIR", help="Where table.csv, table.md and table.tex go.")],
 ) -> None:
     """Make the table of a paper: methods by conditions."""
-    from noisylab import study
-    from noisylab.files import locate
-
     with without_traceback():
-        study.table(folders, out)
+        noisylab.table(folders, out)
         typer.echo((locate(out) / "table.md").read_text("utf-8"))
         typer.echo(f"Wrote table.csv, table.md and table.tex in {out}.")
 
@@ -219,10 +262,8 @@ def table(
 @app.command()
 def sync(folder: Folder) -> None:
     """Send to MLflow whatever it lacks of a study."""
-    from noisylab import study
-
     with without_traceback():
-        typer.echo(f"MLflow is up to date: {study.sync(folder)} runs.")
+        typer.echo(f"MLflow is up to date: {noisylab.sync(folder)} runs.")
 
 
 @app.command()
@@ -236,7 +277,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
 
 @app.command("list")
 def list_names(plugins: Plugins = None) -> None:
-    """List the studies, data sets, noises, models, estimators and methods."""
+    """List the studies, data sets, noises, models, estimators, methods and optimizers."""
     from rich.console import Console
     from rich.table import Table
 

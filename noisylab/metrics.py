@@ -1,23 +1,38 @@
-"""The numbers in a row of `metrics.jsonl`, and what each is called wherever it is shown."""
+"""Users' own metrics. They may see the clean labels, and they steer nothing."""
 
-SHARES = {  # from 0 to 1, and shown in percent
-    "test_acc": "test accuracy",
-    "val_acc": "accuracy on noisy validation labels",
-    "val_score": "validation score",
-    "train_acc": "training accuracy, noisy labels",
-    "train_acc_clean": "training accuracy, clean labels",
-    "memorized": "wrong labels fitted with p > 0.5",
-    "favored_clean": "right labels weighted above 1/B",
-    "favored_mislabeled": "wrong labels weighted above 1/B",
-    "train_acc_error": "standard error of the training accuracy",
-    "val_acc_error": "standard error of the validation accuracy",
-    "val_score_error": "standard error of the validation score",
-    "train_chance": "training accuracy by chance",
-    "val_chance": "validation accuracy by chance",
-}
-METRICS = SHARES | {"loss": "training loss", "transition_error": "error of T (mean L1 per row)", "seconds": "seconds"}
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
 
-# The figures that sum up a completed trial. A space's `objective` says over which epochs they count.
-EPOCHS = {"last": "last epoch", "last10": "last 10 epochs", "best": "selected epoch"}
-SUFFIXES = {"last": "", "last10": "_last10", "best": "_selected"}
-TEST_SCORES = {f"test_acc{SUFFIXES[objective]}": epochs for objective, epochs in EPOCHS.items()}
+from torch import Tensor
+
+from noisylab.data import Examples
+from noisylab.methods import Method
+from noisylab.metric_names import check_own_name
+from noisylab.registry import Registered, Registry
+
+
+@dataclass(frozen=True)
+class GroundTruth:
+    train: Examples  # with the observed labels, in the order of the example ids
+    clean: Tensor | None  # the training examples' right labels, if anyone knows them
+    test: Examples  # empty without a test set
+
+
+class Metric:
+    """`train.metrics` names those that a trial measures after each epoch."""
+
+    version: ClassVar[int] = 1
+
+    def measure(self, method: Method, truth: GroundTruth) -> Tensor | float | None:
+        """One number, or None if there is nothing to say. It must leave the method and the data as they are."""
+        raise NotImplementedError
+
+
+class Metrics(Registry[type[Metric]]):
+    def register(self, name: str) -> Callable[[Registered], Registered]:
+        check_own_name(name)
+        return super().register(name)
+
+
+METRICS = Metrics("train.metrics")

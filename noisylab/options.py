@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from noisylab.errors import InputError, nearest
 
 # Where and how a trial is run. These may change between two attempts at the same trial.
-INCIDENTAL = ("data.root", "train.device", "train.threads", "train.checkpoint_seconds")
+INCIDENTAL = ("data.root", "train.device", "train.threads", "train.checkpoint_seconds", "train.extendable")
 
 
 class Options(BaseModel):

@@ -29,11 +29,14 @@ class Registry(dict[str, Entry]):
             home = str(Path(file).resolve()) if file else entry.__module__
             if name in self and self._homes.get(name) != home:
                 raise InputError(f"{self.key}={name} is already registered by {self._homes.get(name, 'noisylab')}.")
-            self[name], self._homes[name] = entry, home
+            self[name], self._homes[name] = self.entry_for(entry), home
             user_code.remember(entry)
             return entry
 
         return add
+
+    def entry_for(self, kind: Any) -> Entry:
+        return kind
 
     def options(self, name: str) -> type[Options]:
         """An entry's options: the class nested in it, or the entry itself."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from noisylab.backends import quiet_backends
 from noisylab.files import locate
 from noisylab.spaces.space import Space
+from noisylab.storage.heartbeat import beating
 from noisylab.storage.study_store import StudyStore
 
 if TYPE_CHECKING:
@@ -61,10 +62,11 @@ def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker") -> bool:
             done = f", {len(schedule.results)} trials done" if schedule.results else ""
             terminal().print(f"Study   {plan.space.experiment or plan.space.title} in {store.path}{done}")
             terminal().print(f"MLflow  {redact(tracker.uri) or 'not used'}")
-            if not schedule.finished:
-                from noisylab.backends.tune import run_on_ray
+            with beating(store.path, schedule.heartbeat):
+                if not schedule.finished:
+                    from noisylab.backends.tune import run_on_ray
 
-                run_on_ray(schedule, tracker)
+                    run_on_ray(schedule, tracker)
         except KeyboardInterrupt:
             return True
         finally:

@@ -8,6 +8,7 @@ import functools
 import hashlib
 import importlib.util
 import inspect
+import linecache
 import sys
 import sysconfig
 import tokenize
@@ -45,7 +46,7 @@ _registered: weakref.WeakKeyDictionary[type, tuple[UserCode, dict[str, object]]]
 
 
 def is_built_in(code: Any) -> bool:
-    return code.__module__.partition(".")[0] == "noisylab"
+    return getattr(code, "__module__", "").partition(".")[0] == "noisylab"
 
 
 def is_local(file: str | None) -> bool:
@@ -53,6 +54,12 @@ def is_local(file: str | None) -> bool:
     if not file or not Path(file).is_absolute() or {"site-packages", "dist-packages"} & set(Path(file).parts):
         return False
     return not Path(file).is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def is_users(kind: type) -> bool:
+    """Whether the class is neither noisylab's nor a library's. On a worker, the user's module may not be imported."""
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return not is_built_in(kind) and (file is None or is_local(file) or kind in _registered)
 
 
 def remember(kind: type) -> None:
@@ -232,6 +239,8 @@ def modules_of(kinds: Iterable[type]) -> dict[str, SourceFile]:
 @contextmanager
 def importable(modules: Mapping[str, SourceFile]) -> Iterator[None]:
     """Within the block these modules are imported from their text, which is the one that the key counts."""
+    for file in modules.values():  # tracebacks then show these lines, also on a node that lacks the files
+        linecache.cache[file.path] = len(file.text), None, file.text.splitlines(keepends=True), file.path
     sys.meta_path.insert(0, importer := _Importer(modules))
     try:
         yield

@@ -6,6 +6,7 @@ choices:
 reference: {method.name: fl}
 presets:
   paper:
+    tables: [bae-10]
     # The paper's text does not give SGD's rate; 0.01 is that of the estimators' own papers.
     choices:
       - &adam

@@ -6,6 +6,7 @@ choices: &choices
 reference: {method.sampling: batch}
 presets:
   paper:
+    tables: [bae-12, bae-13]
     choices:
       transition.name: [anchors, dualt]
       <<: *choices

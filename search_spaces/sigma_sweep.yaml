@@ -6,6 +6,7 @@ choices: &choices
 reference: {method.name: rent}
 presets:
   paper:
+    tables: [bae-11]
     choices:
       transition.name: [anchors, dualt, tv, volminnet, cycle, oracle]
       <<: *choices

@@ -6,6 +6,7 @@ choices:
 reference: {method.name: fl}
 presets:
   paper:
+    tables: [bae-4]
     # One step more would leave T with no information about the label.
     conditions:
       - {noise.kind: symmetric, noise.rate: 0.2, transition.error: [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6]}

@@ -6,6 +6,7 @@ choices: &choices
 reference: {method.name: fl, method.vrnl: 0}
 presets:
   paper:
+    tables: [bae-5, bae-6]
     choices:
       transition.name: [anchors, dualt, tv, volminnet, cycle, oracle]
       <<: *choices

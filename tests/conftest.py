@@ -9,10 +9,9 @@ import torch
 from hypothesis import settings
 
 from noisylab.backends import QUIET
-from noisylab.data import NOISES
-from noisylab.methods import METHODS
-from noisylab.models import MODELS
-from noisylab.transition import TRANSITIONS
+from noisylab.config.trial_config import CHOSEN
+from noisylab.data import DATASETS
+from noisylab.metrics import METRICS
 
 ROOT = Path(__file__).parent.parent
 os.environ.update(QUIET, OMP_NUM_THREADS="1")  # before any test imports MLflow or Ray
@@ -54,8 +53,14 @@ def python():
 
 @pytest.fixture(autouse=True)
 def plugins_are_forgotten():
-    before = [(registry, dict(registry)) for registry in (METHODS, TRANSITIONS, MODELS, NOISES)]
+    before = [(registry, dict(registry)) for registry in (*CHOSEN.values(), DATASETS, METRICS)]
     yield
     for registry, entries in before:
         registry.clear()
         registry.update(entries)
+
+
+@pytest.fixture
+def brief_timing(monkeypatch):
+    """A dry run times hardly more than its first kind of trial."""
+    monkeypatch.setattr("noisylab.scheduling.cost.TIMING_SECONDS", 0.5)

@@ -63,6 +63,8 @@ CASES |= {
     "scorer": CORRECTED,
     "scorer dualt": CORRECTED | {"validation.transition": "dualt"},
     "sgd": BASE | SGD | {"train.schedule": "cosine", "train.weight_decay": 0.01, "train.clip": 1},
+    "adamw": BASE | {"train.optimizer": "adamw", "train.weight_decay": 1, "train.lr_warmup": 0.5},
+    "nesterov": BASE | SGD | {"train.nesterov": True},
     "step": BASE | {"train.schedule": "step", "train.average": 0.3},
     "linear": BASE | {"train.schedule": "linear", "data.imbalance": 5, "data.perturbation": 0.5},
     "strong views": BASE | {"method.name": "sop-plus", "data.augment": "flip-crop"},

@@ -1,3 +1,4 @@
+import re
 import socket
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from noisylab.training.loop import Trainer
 from noisylab.training.trial import Trial
 from noisylab.user_code import importable
 
+DOCS = Path(__file__).parent.parent / "docs"
 TINY = {
     "recipe": "plain",
     "data.train_size": 200,
@@ -122,3 +124,13 @@ def drive(space, settings=None, limit=None, plugins=(), folder="study", after_ea
             after_each()
         schedule.close()
     return schedule, ran
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def write_tutorial(folder):
+    """The files of docs/extending.md, each of which names itself in its first line."""
+    for text in (*blocks("extending.md", "python"), *blocks("extending.md", "yaml")):
+        Path(folder, text.splitlines()[0].removeprefix("# ")).write_text(text)

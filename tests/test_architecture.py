@@ -8,10 +8,22 @@ from pathlib import Path
 from helpers import finish
 
 PACKAGE = Path(__file__).parent.parent / "noisylab"
-LEAVES = {"console", "errors", "files", "isolation", "metrics", "options", "plugins", "registry", "seeding"}
-LEAVES |= {"tensor_math", "user_code"}
-ROOMS = ["inputs", "models", "data", "task", "transition", "methods", "config", "spaces", "storage", "training"]
-ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "study", "cli"]
+LEAVES = {"console", "errors", "files", "isolation", "options", "plugins", "registry", "seeding"}
+LEAVES |= {"logbook", "metric_names", "mistakes", "optimizers", "tensor_math", "units", "user_code", "version"}
+ROOMS = [
+    "inputs",
+    "models",
+    "data",
+    "task",
+    "transition",
+    "methods",
+    "metrics",
+    "config",
+    "spaces",
+    "storage",
+    "training",
+]
+ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "folders", "study", "cli"]
 LEVEL = dict.fromkeys(LEAVES, -1) | {name: level for level, name in enumerate(ROOMS)}
 LEVEL |= {"catalog": LEVEL["study"], "__init__": len(ROOMS), "__main__": len(ROOMS)}
 MODULES = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 import yaml
-from helpers import finish, sets
+from helpers import finish, sets, write_tutorial
 from study_checks import assert_same_trials, finished_rows, trials_of, wait_until
 
 ROOT = Path(__file__).parent.parent
@@ -131,6 +131,22 @@ def test_the_sweep_spreads_over_the_workers_and_outlives_its_connection(laptop):
     (laptop.shared / "read.py").write_text(READ_MLFLOW)
     expected = f"27 27 FINISHED {trials_of(study).test_acc.sum().round(6)}"
     wait_until(lambda: expected in laptop.ray("exec", f"python {laptop.shared}/read.py"), 60)
+
+
+@pytest.mark.slow
+def test_the_tutorials_plugin_runs_on_workers_that_have_never_seen_it(laptop):
+    study, sent = laptop.shared / "compare", laptop.shared / "tutorial"
+    sent.mkdir()
+    write_tutorial(sent)
+    with (sent / "memory.py").open("a") as file:
+        file.write("print('imported on', __import__('platform').node(), __import__('os').path.exists(__file__))")
+    finish(laptop.ssh(HEAD, f"mv {sent} ~/tutorial"))
+    brief = sets({"search.trials": 1, "seed": 0, "train.epochs": 5})
+    finish(laptop.ssh(HEAD, f"cd tutorial && noisylab study compare.yaml --out {study} {' '.join(brief)}"))
+    trials = trials_of(study)
+    assert set(trials.status) == {"completed"} and (trials.kept_precision.dropna() > 0.7).sum() == 6
+    printed = {line for file in study.glob("trials/*/output.txt") for line in file.read_text().splitlines()}
+    assert printed and printed <= {"imported on host12 False", "imported on host13 False"}
 
 
 @pytest.mark.slow

@@ -1,24 +1,17 @@
 import re
 import runpy
 import shlex
-from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
-from helpers import finish
+from helpers import DOCS, blocks, finish
 from typer.testing import CliRunner
 
 from noisylab import Study
 from noisylab.cli import app
 from noisylab.methods import METHODS
 from noisylab.transition import TRANSITIONS
-
-DOCS = Path(__file__).parent.parent / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_reference_is_what_the_registries_say():
@@ -35,14 +28,6 @@ def test_the_example_spaces_resolve():
     assert len(spaces) >= 3 and all(Study(yaml.safe_load(space)).plan().samples for space in spaces)
 
 
-def test_the_example_method_and_estimator_train(monkeypatch):
-    *plugins, program = blocks("extending.md", "python")
-    Path("mine.py").write_text("\n".join(plugins))
-    Path("program.py").write_text(program)
-    monkeypatch.syspath_prepend(".")
-    assert runpy.run_path("program.py")["result"].summary()["test_acc"] > 0.6
-
-
 def anchors(page):
     titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
@@ -56,7 +41,8 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in anchors(target), (page.name, anchor)
 
 
-def test_every_study_command_in_the_docs_resolves():
+def test_every_study_command_in_the_docs_resolves(monkeypatch):
+    monkeypatch.setattr("noisylab.scheduling.cost.TIMING_SECONDS", 0)
     exec(blocks("own-data.md", "python")[0], {})
     text = "".join(page.read_text("utf-8") for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"))
     commands = set(re.findall(r"^    python -m studies\.([a-z][^#\n]*)", text.replace("\\\n", ""), re.MULTILINE))

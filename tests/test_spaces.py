@@ -3,6 +3,7 @@
 import importlib
 import json
 import pkgutil
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -37,7 +38,7 @@ PAPER = {
     "budget_sweep": (2 * 6 * 6, {"method.budget": {0.125, 0.25, 0.5, 0.75, 1}, "method.name": {"fl", "rent"}}),
     "vrnl_sweep": (8 * 6 * 10, {"noise": BAE, "method.vrnl": {0, 0.0001, 0.001, 0.01, 0.05}}),
     "utilization_table": (
-        13 * (1 + 8 * 3),
+        8 * (1 + 6 * 3) + 5 * (1 + 7 * 3),
         {
             "transition.name": SIX | {"pdn", "bltm"},
             "noise.labels": {"aggregate", "random1", "random2", "random3", "worst"},
@@ -298,12 +299,33 @@ def test_the_order_of_overrides_never_matters(table):
     assert configs(first) == configs(second) and {config["train.epochs"] for config in configs(first)} == {5}
 
 
-def test_a_dry_run_needs_no_data_and_writes_nothing():
+def test_a_dry_run_needs_no_data_and_writes_nothing(brief_timing):
     result = CliRunner().invoke(
         app, ["study", "budget_sweep", "--preset", "paper", "--dry-run", "--set", "data.root=none"]
     )
-    assert "360 trials (360 to run)" in result.output and "75000 in all" in result.output
+    assert "360 (360 to run)" in result.output and "75000 in all" in result.output
+    assert re.search(r"Time    about [\d,.]+ hours.*\nDisk    about [\d.]+ GB", result.output)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("study", "table", "settings"),
+    [
+        ("utilization_table", "bae-1", 8 * 19),
+        ("utilization_table", "BAE-2", 5 * 10),
+        ("utilization_table", "bae-8", 5 * 22),
+        ("causal_table", "li-2", 5 * 4),
+        ("robustness_grid", "bae-10", 8 * 72),
+    ],
+)
+def test_a_table_of_a_paper_runs_alone(study, table, settings):
+    jobs = shipped(study).plan("paper", {"table": table, "seed": 0}).jobs
+    assert len(jobs) == settings and (study == "robustness_grid" or all(published_figure(j.config) for j in jobs[:4]))
+
+
+def test_a_table_of_another_study_is_pointed_to():
+    with pytest.raises(InputError, match="It is in utilization_table, with --preset paper"):
+        shipped("baseline_table").plan("paper", {"table": "bae-1"})
 
 
 def test_list_shows_the_registries():

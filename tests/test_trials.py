@@ -231,8 +231,8 @@ def test_averaged_weights_are_what_is_scored_and_kept_but_not_what_trains(tmp_pa
     [("step", [1, 1, 0.1, 0.1, 0.01]), ("linear", [1, 1, 1, 2 / 3, 1 / 3]), ("constant", [1] * 5)],
 )
 def test_schedules(schedule, rates):
-    options = resolve({"train.schedule": schedule, "train.lr": 1}).train
-    assert [options.rate_at(epoch / 5) for epoch in range(5)] == pytest.approx(rates)
+    config = resolve({"train.schedule": schedule})
+    assert [config.schedule.options.factor(epoch / 5, config.train) for epoch in range(5)] == pytest.approx(rates)
 
 
 def test_the_tuned_recipe_yields_to_the_settings_and_mirrors_only_what_may_be_mirrored():

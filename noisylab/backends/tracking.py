@@ -7,7 +7,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any
 from noisylab.backends.mlflow_store import create_if_missing, link_to, redact, tracking_uri
 from noisylab.files import is_local, write_bytes
 from noisylab.isolation import log_level
+from noisylab.metric_names import TITLES
 from noisylab.options import INCIDENTAL
 from noisylab.spaces.labels import label
 from noisylab.storage.results import Row, Status
@@ -28,8 +29,11 @@ RUN_STATES = {
     Status.ERROR: "FAILED",
     Status.UNFINISHED: "KILLED",
 }
+PROVENANCE_TAGS = {name: f"noisylab.{name}" for name in ("python", "torch", "device", "precision", "code")}
+PROVENANCE_TAGS |= {"noisylab": "noisylab.version", "commit": "mlflow.source.git.commit"}
 FLUSH_SECONDS = 5.0
-FINAL = r"objective|(test|val)_acc_(last10|selected)|(objective|test_acc|val_acc)\w*_mean"  # no curve has these names
+# The names of figures that sum up a run. No curve has one of them.
+FINAL = r"objective|(test_acc|test_f1|val_acc)_(last10|selected)|(objective|test_acc|val_acc)\w*_mean"
 BATCH = 800  # MLflow takes 1000 items in a call, parameters and tags included
 
 
@@ -65,6 +69,7 @@ class Tracker:
         self._client: Any = None
         self._changed: dict[str, bool] = {}  # key -> whether the trial is still running
         self._standings: Mapping[str, Standing] = {}
+        self._dropped: set[str] = set()
 
     def check(self) -> None:
         """Make a real call, which also finds the experiment. A server can answer /health and still refuse us."""
@@ -90,6 +95,11 @@ class Tracker:
         self._changed, self._standings = dict.fromkeys(self.store.entries, False), standings
         self._flush(attach)
 
+    def forget(self, keys: Iterable[str]) -> None:
+        """Delete the runs of dropped trials. MLflow can restore them until it collects its garbage."""
+        self._dropped.update(keys)
+        self._flush()
+
     def _mirror(self, stop: threading.Event) -> None:
         self._flush()
         while not stop.wait(FLUSH_SECONDS):
@@ -104,6 +114,8 @@ class Tracker:
             with log_level("mlflow", logging.ERROR):
                 if self._client is None:
                     self._connect()
+                for key in self._dropped & self.runs.keys():
+                    self._client.delete_run(self.runs.pop(key).id)
                 for key in list(self._changed):
                     self._send(self.store.entries[key], self._changed.pop(key))
                 if attach and self.runs:
@@ -147,25 +159,26 @@ class Tracker:
     def _send(self, entry: Entry, running: bool) -> None:
         if not self.store.trial(entry.key).path.exists():
             return  # the trial has not begun
-        result, space = self.store.result(entry.key), self.store.space
+        result, command = self.store.result(entry.key), self.store.command(entry)
         tags = {
             "noisylab.key": entry.key,
             "noisylab.role": entry.role,
             "noisylab.condition": label(entry.condition),
             "noisylab.status": result.status.value,
             "noisylab.reason": result.reason[:2000],
-            "noisylab.command": entry.command(space)[:7000],
-            "mlflow.note.content": f"To train it again:\n\n    {' '.join(entry.command(space).splitlines())}"[:7000],
+            "noisylab.command": command[:7000],
+            "mlflow.note.content": f"To train it again:\n\n    {' '.join(command.splitlines())}"[:7000],
         }
-        final = result.final_metrics(space.objective)
+        tags |= _provenance_tags(self.store.trial(entry.key).provenance())
+        final = result.final_metrics(self.store.space.objective)
         if standing := self._standings.get(entry.key):
             tags |= {"noisylab.setting": standing.setting, "noisylab.picked": str(standing.picked).lower()}
             final |= standing.means
         if entry.key not in self.runs:
             began = int(1000 * (time.time() - sum(row["seconds"] for row in result.rows)))
-            self.runs[entry.key] = Run(
-                self._client.create_run(self.experiment, began, tags, entry.name).info.run_id, tags=tags
-            )
+            name = f"{entry.name} | code {entry.code.digest}" if entry.code else entry.name
+            run_id = self._client.create_run(self.experiment, began, tags, name).info.run_id
+            self.runs[entry.key] = Run(run_id, tags=tags)
         run, is_running = self.runs[entry.key], running and result.status == Status.UNFINISHED
         first = {} if run.epoch else _parameters(entry)
         values = _changed_finals(run, final) | ({} if run.epoch else _swept_numbers(entry))
@@ -205,8 +218,8 @@ class Tracker:
 
     def _retire_others(self) -> None:
         """Runs that have left the space stay, but neither win nor rank."""
-        others = [run for key, run in self.runs.items() if key not in self.store.entries]
-        for run in others:
+        for key in self.runs.keys() - self.store.entries.keys():
+            run = self.runs[key]
             self._log(run, _changed_finals(run, {}), {"noisylab.picked": "false"})
             self._set_state(run, RUN_STATES[Status.UNFINISHED] if run.state == "RUNNING" else run.state)
 
@@ -239,6 +252,10 @@ def _has_moved(place: str) -> bool:
     return "://" not in place and Path(place).parent.is_dir() and not Path(place, "study.json").exists()
 
 
+def _provenance_tags(facts: Mapping[str, Any]) -> dict[str, str]:
+    return {tag: facts[name] for name, tag in PROVENANCE_TAGS.items() if facts.get(name)}
+
+
 def _parameters(entry: Entry) -> dict[str, Any]:
     """MLflow's parameters cannot change, and these may between two attempts at a trial."""
     return {k: v for k, v in entry.config.items() if k not in (*INCIDENTAL, "transition.path", "recipe")}
@@ -262,4 +279,5 @@ def _changed_finals(run: Run, final: Mapping[str, float]) -> dict[str, float]:
 
 
 def _plotted(name: str) -> bool:
-    return name not in ("phase", "warmup", "precision") and not name.endswith(("_chance", "acc_error", "score_error"))
+    is_auxiliary = name in TITLES and name.endswith(("_chance", "acc_error", "score_error"))
+    return name not in ("phase", "warmup", "precision") and not is_auxiliary

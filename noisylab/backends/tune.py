@@ -57,7 +57,7 @@ class AshaScheduler(FIFOScheduler):
         super().__init__()
         self.schedule, self.cluster, self.resources = schedule, cluster, resources
         self.tracker, self.progress = tracker, progress
-        self.slots = cluster.slots(resources)
+        self.slots = schedule.slots = cluster.slots(resources)
         self.crowded = False  # a trial ran out of memory on a card that it shared
         self.keys: dict[str, str] = {}  # of the running trials, by Tune's id
         self.trials: dict[str, Any] = {}  # Tune's own

@@ -15,9 +15,11 @@ from ray import tune
 from noisylab.backends.parcel import Parcel
 from noisylab.data import DataStore
 from noisylab.isolation import torch_defaults
+from noisylab.mistakes import describe
 from noisylab.scheduling.attempt import REPORT_SECONDS, Assignment, Attempt
 from noisylab.storage.results import Result, Status
 from noisylab.training.hardware import tune_allocator
+from noisylab.training.transcript import transcribed
 from noisylab.user_code import importable
 
 NO_NEWS = Result(Status.UNFINISHED, "", [])
@@ -52,15 +54,17 @@ class Worker(tune.Trainable):
         return {"news": news}
 
     def _advance(self) -> Result | Fault:
+        kinds = []
         try:
             assignment: Assignment = self.attempt.assignment if self.attempt else self.parcel.unpack()
+            kinds = assignment.spec.kinds
             # One thread unless told otherwise: it is the most work per core, and the same bits on any machine size.
-            with torch_defaults(assignment.spec.config.train.threads or 1), importable(self.parcel.modules):
+            threads = assignment.spec.config.train.threads or 1
+            with torch_defaults(threads), importable(self.parcel.modules), transcribed(assignment.folder.output):
                 self.attempt = self.attempt or Attempt(assignment, self.store)
                 return self.attempt.advance()
         except (Exception, SystemExit) as error:  # it fails this trial alone, and the actor lives on
-            reason = f"{type(error).__name__}: {error}"
-            return Fault(reason, traceback.format_exc(), isinstance(error, torch.OutOfMemoryError))
+            return Fault(describe(error, kinds), traceback.format_exc(), isinstance(error, torch.OutOfMemoryError))
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         wait([self.training] if self.training else [])

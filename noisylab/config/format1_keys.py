@@ -14,7 +14,8 @@ RESTARTING = ("joint", "cores-star", "pes")
 
 def format1_sources(config: TrialConfig, versions: Mapping[str, int | str]) -> list[str] | None:
     """The hashes that stand for the trial's parts, or None if format 1 computed something else."""
-    sources = [_hashes()[section].get(part.name, "") for section, part in config.components().items()]
+    parts = config.components()  # its optimizers and schedules belonged to the loop
+    sources = [_hashes()[section].get(part.name, "") for section, part in parts.items() if section in _hashes()]
     is_unchanged = all(sources) and set(versions.values()) == {1} and not _had_fault(config)
     return sources if is_unchanged else None
 

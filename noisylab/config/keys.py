@@ -23,15 +23,21 @@ def digest(value: Any) -> str:
 
 def versions_of(config: TrialConfig, scorer: TrialConfig | None) -> dict[str, int | str]:
     versions: dict[str, int | str] = {"loop": LOOP_VERSION}
-    for section, part in config.components().items():
-        versions[section] = part.kind.version
-        if code := code_of(part.kind):
-            versions[f"{section} code"] = code.digest
+    for part, kind in config.classes().items():
+        versions[part] = kind.version
+        if code := code_of(kind):
+            versions[f"{part} code"] = code.digest
     if scorer:
         # Its method takes no step of its own, and its noise is the trial's.
         parts = {name: v for name, v in versions_of(scorer, None).items() if name.startswith(("model", "transition"))}
         versions |= {"scorer": SCORER_VERSION} | {f"scorer's {name}": version for name, version in parts.items()}
     return versions
+
+
+def code_digest(config: TrialConfig, scorer: TrialConfig | None) -> str:
+    """Of all the user's code that a trial runs; empty if it runs none."""
+    digests = {str(version) for part, version in versions_of(config, scorer).items() if part.endswith(" code")}
+    return digest(sorted(digests))[:8] if digests else ""
 
 
 def trial_key(config: TrialConfig, scorer: TrialConfig | None, data_digest: str) -> str:
@@ -43,7 +49,8 @@ def warmup_key(config: TrialConfig, scorer: TrialConfig | None, data_digest: str
     """Equal for trials that differ only after the warm-up; None for a trial that shares nothing."""
     kind = config.method.kind
     group = kind.warmup_group(config.method.options)
-    if group is None or not config.train.warmup or _users_functions(kind) - AFTER_WARMUP:
+    # The user's metrics look at the method itself, also in the warm-up.
+    if group is None or not config.train.warmup or config.metrics or _users_functions(kind) - AFTER_WARMUP:
         return None
     settings = {key: value for key, value in config.flat(identity=True).items() if not key.startswith("method.")}
     versions = {name: version for name, version in versions_of(config, scorer).items() if name != "method code"}

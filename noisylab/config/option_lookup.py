@@ -4,17 +4,24 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from noisylab.config.options import RootOptions
-from noisylab.config.recipes import Settings, recipe_for
+from noisylab.config.recipes import Settings, default_layers, layered
 from noisylab.config.trial_config import CHOSEN, FIXED_SECTIONS, section_of
 from noisylab.data import DataOptions, DatasetRef, DataStore
 from noisylab.data.options import check_name
 from noisylab.errors import InputError, nearest
 from noisylab.methods import METHODS, Utilization
+from noisylab.models import MODELS
 from noisylab.options import Options, parse
 
 # The keys that decide which others apply.
 DATA_CHOOSERS = tuple(f"data.{name}" for name in (*DatasetRef._fields, "features"))
 CHOOSERS = ("recipe", *DATA_CHOOSERS, *(registry.key for registry in CHOSEN.values()))
+DEFAULT_NAMES = {
+    "noise.kind": "none",
+    "transition.name": "dualt",
+    "train.optimizer": "adam",
+    "train.schedule": "constant",
+}
 
 
 def known_keys() -> set[str]:
@@ -46,14 +53,14 @@ def root_options(settings: Settings) -> RootOptions:
 
 
 def chosen_names(settings: Settings, store: DataStore) -> dict[str, str]:
-    """The noise, model, estimator and method that these settings choose, defaults included."""
+    """The name that these settings choose for each part, defaults included."""
     data = data_of(settings)
     info = store.info(data.ref)
     model = "frozen" if data.features else info.model
-    transition = recipe_for(root_options(settings).recipe, data, info).get("transition.name", "dualt")
-    defaults = {"noise": "none", "model": model, "transition": transition, "method": "ce"}
-    given = {section: settings.get(registry.key) for section, registry in CHOSEN.items()}
-    return {section: str(defaults[section] if name is None else name).lower() for section, name in given.items()}
+    given = layered([{"model.name": model, "method.name": "ce"}, settings])
+    kinds = MODELS[str(given["model.name"]).lower()], METHODS[str(given["method.name"]).lower()]
+    given = layered([DEFAULT_NAMES, *default_layers(root_options(settings).recipe, *kinds, data, info), given])
+    return {section: str(given[registry.key]).lower() for section, registry in CHOSEN.items()}
 
 
 def options_of(settings: Settings, store: DataStore) -> dict[str, type[Options]]:

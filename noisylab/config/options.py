@@ -1,11 +1,13 @@
 """The keys that every trial has, beside `data.*`."""
 
-import math
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import field_validator
 
 from noisylab.options import Options, Range, option
 
 SHORT_RUN = 64
+AFTER_FORMAT_1 = ("lr_warmup", "nesterov", "metrics")  # at their defaults these stay out of a key
 
 
 class RootOptions(Options):
@@ -23,14 +25,18 @@ class TrainOptions(Options):
         le=100_000,
     )
     batch_size: int = option(128, "Examples per step.", ge=2, le=10**9)
-    optimizer: Literal["adam", "sgd"] = option("adam", "The optimizer.")
+    optimizer: str = option("adam", "[The optimizer](#trainoptimizer).")
     lr: float = option(1e-3, "Learning rate.", gt=0, le=1e30, search=Range(low=1e-4, high=1e-2, log=True))
-    momentum: float = option(0.9, "For SGD.", ge=0, lt=1)
-    weight_decay: float = option(0.0, "L2 penalty.", ge=0, search=Range(low=1e-5, high=1e-2, log=True))
-    clip: float | None = option(None, "The largest norm of the gradient.", gt=0)
-    schedule: Literal["constant", "cosine", "step", "linear"] = option(
-        "constant", "Course of the rate after the warm-up. `step`: a tenth from `drop`, a hundredth from twice that."
+    lr_warmup: float = option(
+        0.0, "Share of the run, its warm-up included, over which the rate rises from 0, step by step.", ge=0, le=1
     )
+    momentum: float = option(0.9, "For SGD.", ge=0, lt=1)
+    nesterov: bool = option(False, "For SGD: Nesterov's momentum.")
+    weight_decay: float = option(
+        0.0, "Decoupled for `adamw`, else an L2 penalty.", ge=0, search=Range(low=1e-5, high=1e-2, log=True)
+    )
+    clip: float | None = option(None, "The largest norm of the gradient.", gt=0)
+    schedule: str = option("constant", "[The course of the rate](#trainschedule) after the warm-up.")
     drop: float = option(0.4, "Share of the run at which `step` and `linear` first lower the rate.", gt=0, lt=1)
     average: float = option(
         0.0, "Evaluate and keep a moving average of the weights, over this share of the run.", ge=0, le=1
@@ -42,16 +48,19 @@ class TrainOptions(Options):
     threads: int | None = option(None, "CPU threads. Default: all for one trial, one in a study.", ge=1, le=1024)
     checkpoint_seconds: float = option(60.0, "Save after an epoch if this long has passed since the last time.", ge=0)
     diagnostics: bool = option(True, "Write `diagnostics.json` when the trial ends.")
+    metrics: str | None = option(None, "[Your own metrics](extending.md#metrics), with commas between them.")
+    extendable: bool = option(
+        True, "Keep the optimizer's state at the end, where [more epochs](studies.md#more-epochs) could go on from it."
+    )
 
-    def rate_at(self, progress: float) -> float:
-        """The learning rate once this share of the schedule is over."""
-        factors = {
-            "constant": 1,
-            "cosine": (1 + math.cos(math.pi * progress)) / 2,
-            "step": 0.1 ** min(2, int(progress / self.drop + 1e-9)),
-            "linear": min(1, (1 - progress) / (1 - self.drop)),
-        }
-        return self.lr * factors[self.schedule]
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _in_one_spelling(cls, names: Any) -> str | None:
+        names = str(names or "").split(",") if not isinstance(names, list | tuple) else names
+        return ",".join(sorted({str(name).strip().lower() for name in names} - {""})) or None
+
+    def identity(self) -> dict[str, Any]:
+        return {name: value for name, value in super().identity().items() if value or name not in AFTER_FORMAT_1}
 
 
 class ValidationOptions(Options):

@@ -21,7 +21,8 @@ RECIPES: dict[str, Settings] = {
         "train.average": 0.05,
     },
 }
-TIED_TO_THE_OPTIMIZER = ("train.lr", "train.weight_decay", "train.momentum")
+TIED_TO_THE_OPTIMIZER = ("train.lr", "train.weight_decay", "train.momentum", "train.nesterov")
+MANY_CLASSES = 20  # above this, a paper's CIFAR-100 settings apply, and not its CIFAR-10 ones
 
 
 def recipe_for(name: str, data: DataOptions, info: DatasetInfo) -> Settings:
@@ -33,13 +34,20 @@ def recipe_for(name: str, data: DataOptions, info: DatasetInfo) -> Settings:
     return {key: value for key, value in RECIPES[name].items() if suits.get(key, True)}
 
 
+def default_layers(recipe: str, model: Any, method: Any, data: DataOptions, info: DatasetInfo) -> list[Settings]:
+    """The defaults of the method's paper, the recipe's and the model's."""
+    paper = method.paper | (method.paper_many_classes if info.classes > MANY_CLASSES else {})
+    of_method = {key: value for key, value in paper.items() if recipe == "own" or not key.startswith("train.")}
+    return [of_method, recipe_for(recipe, data, info), model.defaults]
+
+
 def layered(layers: Iterable[Settings]) -> dict[str, Any]:
     """Later layers win. One that changes the optimizer also voids the rates that were chosen for the other."""
     merged: dict[str, Any] = {}
     for layer in layers:
         given = {key: value for key, value in layer.items() if value is not None}
         current = merged.get("train.optimizer", "adam")
-        if given.get("train.optimizer", current) != current:
+        if str(given.get("train.optimizer", current)).lower() != current:
             merged = {key: value for key, value in merged.items() if key not in TIED_TO_THE_OPTIMIZER}
         merged |= given
     return merged

@@ -6,18 +6,18 @@ from typing import Any
 
 from noisylab.config.option_lookup import applies, chosen_names, data_of, options_of, refuse_misplaced, root_options
 from noisylab.config.options import SHORT_RUN
-from noisylab.config.recipes import Settings, layered, recipe_for
-from noisylab.config.trial_config import FIXED_SECTIONS, Component, TrialConfig, section_of
+from noisylab.config.recipes import Settings, default_layers, layered
+from noisylab.config.trial_config import CHOSEN, FIXED_SECTIONS, Component, TrialConfig, section_of
 from noisylab.data import DataStore
 from noisylab.data.dataset import DatasetInfo
 from noisylab.data.splits import knows_truth
 from noisylab.errors import InputError, nearest
 from noisylab.methods import METHODS
+from noisylab.metrics import METRICS
 from noisylab.models import MODELS
 from noisylab.options import parse
 from noisylab.transition import TRANSITIONS, FixedTransition, hoc
 
-MANY_CLASSES = 20  # above this, a paper's CIFAR-100 settings apply, and not its CIFAR-10 ones
 FULL_WARMUP = "warmup"  # in a method's `paper_many_classes`, what replaces its attribute of that name
 
 
@@ -35,7 +35,8 @@ def resolve(settings: Settings, store: DataStore) -> TrialConfig:
     if (train := sections["train"]).warmup is None:
         warmup = settings.get(FULL_WARMUP, (sections["transition"] or sections["method"]).kind.warmup)
         sections["train"] = train.model_copy(update={"warmup": math.ceil(warmup * min(1, train.epochs / SHORT_RUN))})
-    config = TrialConfig(root.seed, root.recipe, dataset=info, **sections)
+    metrics = {name: METRICS[name] for name in (train.metrics or "").split(",") if name}
+    config = TrialConfig(root.seed, root.recipe, dataset=info, metrics=metrics, **sections)
     _check_together(config)
     return config
 
@@ -49,9 +50,8 @@ def _with_defaults(settings: Settings, names: Mapping[str, str], info: DatasetIn
         "validation.model": "mlp" if data.gives_vectors(info) else info.scoring_model,
         "validation.transition": "hoc" if info.classes <= hoc.QUICK_CLASSES else "dualt",
     }
-    paper = method.paper | (method.paper_many_classes if info.classes > MANY_CLASSES else {})
-    of_method = {key: value for key, value in paper.items() if recipe == "own" or not key.startswith("train.")}
-    return layered([of_data, of_method, recipe_for(recipe, data, info), model.defaults, settings])
+    merged = layered([of_data, *default_layers(recipe, model, method, data, info), settings])
+    return merged | {CHOSEN[section].key: name for section, name in names.items()}
 
 
 def _check_together(config: TrialConfig) -> None:
@@ -65,6 +65,8 @@ def _check_together(config: TrialConfig) -> None:
     for section, part in config.components().items():
         if part.options.uses_true_noise and not knows_truth(info, config.noise.options):
             raise InputError(f"The true noise of {data.name} is not known, so the {section} cannot be `oracle`.")
+    if config.train.nesterov and (config.optimizer.name in ("adam", "adamw") or not config.train.momentum):
+        raise InputError("train.nesterov needs train.optimizer=sgd, and train.momentum above 0.")
     if config.transition:
         config.transition.options.check(info.class_names)
         if config.transition.kind.needs_warmup and not config.train.warmup:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from noisylab.config.keys import trial_key, warmup_key
+from noisylab.config.keys import code_digest, trial_key, warmup_key
 from noisylab.config.resolving import resolve
 from noisylab.config.trial_config import TrialConfig
 from noisylab.data import DataStore
@@ -19,6 +19,7 @@ class TrialSpec:
     warmup_key: str | None
     scorer: "TrialSpec | None"  # the trial whose T corrects the validation score
     modules: Mapping[str, SourceFile]  # the user's code
+    code: str = ""  # its digest
 
     @property
     def kinds(self) -> list[type]:
@@ -31,7 +32,14 @@ def specify(config: TrialConfig, store: DataStore) -> TrialSpec:
     data_digest, scorer = store.digest(config.data, config.noise.options), scorer_config(config, store)
     scoring = TrialSpec(scorer, trial_key(scorer, None, data_digest), None, None, {}) if scorer else None
     keys = trial_key(config, scorer, data_digest), warmup_key(config, scorer, data_digest)
-    return TrialSpec(config, *keys, scoring, modules_of([*config.kinds, *(scorer.kinds if scorer else [])]))
+    modules = modules_of([*config.kinds, *(scorer.kinds if scorer else [])])
+    return TrialSpec(config, *keys, scoring, modules, code_digest(config, scorer))
+
+
+def key_with_epochs(spec: TrialSpec, epochs: int, store: DataStore) -> str:
+    """Of the same trial at another length, with the same warm-up."""
+    config, scorer = spec.config.with_epochs(epochs), spec.scorer.config if spec.scorer else None
+    return trial_key(config, scorer, store.digest(config.data, config.noise.options))
 
 
 def scorer_config(config: TrialConfig, store: DataStore) -> TrialConfig | None:

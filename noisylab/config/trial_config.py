@@ -1,6 +1,6 @@
 """A trial's config: every option, validated and with its default filled in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from noisylab.config.options import TrainOptions, ValidationOptions
@@ -8,7 +8,9 @@ from noisylab.config.recipes import Settings
 from noisylab.data import NOISES, DataOptions
 from noisylab.data.dataset import DatasetInfo
 from noisylab.methods import METHODS, Method
+from noisylab.metrics import Metric
 from noisylab.models import MODELS
+from noisylab.optimizers import OPTIMIZERS, SCHEDULES
 from noisylab.options import INCIDENTAL, Options, parse
 from noisylab.registry import Registry
 from noisylab.task import Task
@@ -17,6 +19,7 @@ from noisylab.transition import TRANSITIONS
 FIXED_SECTIONS: dict[str, type[Options]] = {"data": DataOptions, "train": TrainOptions, "validation": ValidationOptions}
 # Sections whose options depend on a choice, such as method.name.
 CHOSEN: dict[str, Registry] = {"noise": NOISES, "model": MODELS, "transition": TRANSITIONS, "method": METHODS}
+CHOSEN |= {"optimizer": OPTIMIZERS, "schedule": SCHEDULES}
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class TrialConfig:
     model: Component
     transition: Component | None  # only for methods that take an estimator
     method: Component
+    optimizer: Component
+    schedule: Component
+    metrics: dict[str, type[Metric]]
     train: TrainOptions
     validation: ValidationOptions
 
@@ -54,7 +60,13 @@ class TrialConfig:
 
     @property
     def kinds(self) -> list[type]:
-        return [part.kind for part in self.components().values()]
+        return list(self.classes().values())
+
+    def classes(self) -> dict[str, Any]:
+        """Every registered class that the trial uses, by its part."""
+        classes = {section: part.kind for section, part in self.components().items()}
+        classes |= {f"metric {name}": kind for name, kind in self.metrics.items()}
+        return classes | ({"data": self.dataset.source} if self.dataset.source else {})
 
     @property
     def gives_vectors(self) -> bool:
@@ -65,10 +77,15 @@ class TrialConfig:
         """In epochs, the warm-up included."""
         return self.train.warmup + self.train.epochs
 
+    def with_epochs(self, epochs: int) -> "TrialConfig":
+        return replace(self, train=self.train.model_copy(update={"epochs": epochs}))
+
     def flat(self, identity: bool = False) -> dict[str, Any]:
         """Every setting; with `identity`, what decides the result, in place of paths and devices."""
         flat: dict[str, Any] = {"seed": self.seed} | ({} if identity else {"recipe": self.recipe})
-        for section in ("data", *CHOSEN, "train", "validation"):
+        for section in dict.fromkeys(
+            ("data", "noise", "model", "transition", "method", "train", *CHOSEN, "validation")
+        ):
             part = getattr(self, section)
             if isinstance(part, Component):
                 flat[CHOSEN[section].key], part = part.name, part.options

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from filelock import FileLock
 
+from noisylab.data.sources import DataSource, facts_of
 from noisylab.errors import InputError
 from noisylab.inputs.images import ImageFiles, Images
 from noisylab.registry import Registry
@@ -47,13 +48,20 @@ class DatasetInfo:
     read: Callable[[Path, bool], Part] | None = None  # (root, train)
     download: Callable[[Path], object] | None = None
     files: str = ""  # what must lie under data.root
+    extent: tuple[int, int, tuple[int, ...]] | None = None  # training and test images, and their shape, if published
+    source: type[DataSource] | None = None  # of a plugin's set
 
     @property
     def classes(self) -> int:
         return len(self.class_names)
 
 
-DATASETS: Registry[DatasetInfo] = Registry("data.name")
+class Datasets(Registry[DatasetInfo]):
+    def entry_for(self, kind: type[DataSource]) -> DatasetInfo:
+        return DatasetInfo(**facts_of(kind))
+
+
+DATASETS = Datasets("data.name")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Label noise. Everywhere in noisylab, T[i, j] = P(observed j | clean i), and rows sum to 1."""
 
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import special
 from noisylab.data import cifar_n
 from noisylab.data.dataset import Dataset, DatasetInfo
 from noisylab.errors import InputError, nearest
+from noisylab.mistakes import mistake_in
 from noisylab.options import Options, option
 from noisylab.registry import Registry
 
@@ -35,6 +37,15 @@ def draw(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rng.multinomial(1, rows).argmax(axis=1)
 
 
+def checked_matrix(source: Callable, matrix: np.ndarray, classes: int) -> np.ndarray:
+    matrix = np.asarray(matrix, dtype=np.float64)
+    if matrix.shape != (classes, classes):
+        raise mistake_in(source, f"T has the shape {list(matrix.shape)}, not [{classes}, {classes}].")
+    if not (matrix > -1e-9).all() or not np.allclose(matrix.sum(axis=1), 1):
+        raise mistake_in(source, "each row of T must hold probabilities that sum to 1. Rows are clean classes.")
+    return matrix
+
+
 def class_means(rows: np.ndarray, clean: np.ndarray) -> np.ndarray:
     """The mean row of each clean class; an identity row for a class with no example."""
     sums = np.zeros((rows.shape[1], rows.shape[1]))
@@ -50,7 +61,7 @@ class ClassNoise(Noise):
         raise NotImplementedError
 
     def corrupt(self, dataset: Dataset, ids: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        matrix = self.matrix(dataset.info)
+        matrix = checked_matrix(self.matrix, self.matrix(dataset.info), dataset.info.classes)
         return draw(matrix[dataset.train_labels[ids]], rng), matrix
 
 

@@ -10,10 +10,11 @@ from torch import Tensor
 from noisylab.data.batches import Examples
 from noisylab.data.dataset import Dataset, DatasetInfo
 from noisylab.data.features import embedded
-from noisylab.data.noise import Clean, Noise
+from noisylab.data.noise import Clean, Noise, checked_matrix
 from noisylab.data.options import DataOptions
 from noisylab.errors import InputError
 from noisylab.inputs.images import ImageFiles, Images, pixels
+from noisylab.mistakes import mistake_in
 from noisylab.seeding import numpy_stream
 
 DECODED_BYTES = 200_000_000  # image files that take less than this are decoded once; more are streamed
@@ -30,6 +31,7 @@ class Truth:
     """Everything that rests on clean labels. It goes to the evaluator, never to a method."""
 
     test: Examples  # empty if there is no test set
+    test_rows: np.ndarray  # their places in the whole of it
     train_labels: Tensor | None  # these two are None for data whose labels are noisy by nature
     noise: TrueNoise | None
 
@@ -77,7 +79,7 @@ def knows_truth(info: DatasetInfo, noise: Noise) -> bool:
 
 def split(dataset: Dataset, data: DataOptions, noise: Noise, seed: int) -> Splits:
     ids, held_out, test_ids = choose_examples(dataset, data, seed)
-    observed, matrix = noise.corrupt(dataset, ids, numpy_stream(seed, "noise"))
+    observed, matrix = _corrupted(dataset, ids, noise, seed)
     labels, clean = torch.from_numpy(observed), torch.from_numpy(dataset.train_labels[ids])
     images, test_images = inputs_of(dataset, data, "train", ids), inputs_of(dataset, data, "test", test_ids)
     held = in_memory(images)
@@ -89,11 +91,19 @@ def split(dataset: Dataset, data: DataOptions, noise: Noise, seed: int) -> Split
     scale = _scale(held[held_out:], data.standardize, data.gives_vectors(dataset.info))
     everything = Examples(held, labels, *scale, margin=margin)
     test = replace(everything, images=in_memory(test_images), labels=torch.from_numpy(dataset.test_labels[test_ids]))
-    truth = Truth(test, None, None)
+    truth = Truth(test, test_ids, None, None)
     if knows_truth(dataset.info, noise):
         rate = (labels != clean)[held_out:].float().mean().item()
-        truth = Truth(test, clean[held_out:], TrueNoise(torch.tensor(matrix).float(), rate))
+        truth = Truth(test, test_ids, clean[held_out:], TrueNoise(torch.tensor(matrix).float(), rate))
     return Splits(replace(everything[held_out:], augment=data.augment or "none"), everything[:held_out], truth)
+
+
+def _corrupted(dataset: Dataset, ids: np.ndarray, noise: Noise, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    classes = dataset.info.classes
+    observed, matrix = map(np.asarray, noise.corrupt(dataset, ids, numpy_stream(seed, "noise")))
+    if observed.shape != ids.shape or not np.isin(observed, range(classes)).all():
+        raise mistake_in(noise.corrupt, f"each of the {len(ids)} ids needs one label from 0 to {classes - 1}.")
+    return observed.astype(np.int64, copy=False), checked_matrix(noise.corrupt, matrix, classes)
 
 
 def inputs_of(dataset: Dataset, data: DataOptions, part: str, ids: np.ndarray) -> Images:

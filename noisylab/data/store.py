@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -83,4 +84,5 @@ def _read_built_in(ref: DatasetRef) -> Dataset:
                 raise InputError(f"{ref.name} lists {first}, which does not exist. Unpack its images too.")
             images = images.for_side(ref.image_size or MAX_SIDE)
         arrays += [images if info.form == "files" else np.ascontiguousarray(images), np.asarray(labels, np.int64)]
+    info = replace(info, read=None, source=None)  # the arrays travel without the plugin's code
     return Dataset(ref, info, *arrays, files_digest=names.hexdigest() if info.form == "files" else "")  # type: ignore[arg-type, misc]

@@ -28,7 +28,7 @@ from noisylab.models import ComputeSpec
 from noisylab.models.hub import Encoder, weights_digest
 from noisylab.seeding import seeded
 from noisylab.storage import tensors
-from noisylab.task import Task
+from noisylab.task import RunLength, Task
 from noisylab.training.hardware import choose_device
 from noisylab.user_code import importable, modules_of
 
@@ -89,10 +89,11 @@ class Model:
     @functools.cached_property
     def method(self) -> Method:
         settings = self.settings
-        parts = {s: Component.of(s, settings[r.key], settings) for s, r in CHOSEN.items() if r.key in settings}
-        lengths = (settings[f"train.{name}"] for name in ("warmup", "epochs", "batch_size"))
+        sections = [section for section in ("model", "transition", "method") if CHOSEN[section].key in settings]
+        parts = {section: Component.of(section, settings[CHOSEN[section].key], settings) for section in sections}
+        lengths = settings["train.warmup"], RunLength(settings["train.epochs"]), settings["train.batch_size"]
         labels = torch.zeros(self.examples, dtype=torch.long)
-        task = Task(len(self.classes), self.shape, labels, *lengths, parts["model"].options, ComputeSpec())  # type: ignore[call-arg]
+        task = Task(len(self.classes), self.shape, labels, *lengths, parts["model"].options, ComputeSpec())
         with seeded(labels.device, "replaced weights"):
             method = parts["method"].build(task, parts.get("transition"))
         method.load_state_dict(self.state)

@@ -12,7 +12,7 @@ from noisylab.data.user_data import UserDataset
 from noisylab.files import write_text
 from noisylab.fitting.result import Fit
 from noisylab.inputs.images import pixels
-from noisylab.metrics import SUFFIXES
+from noisylab.metric_names import SUFFIXES
 from noisylab.reports.formats import to_csv
 from noisylab.reports.page import TEMPLATES
 from noisylab.reports.study_results import StudyResults, ranked

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from noisylab.errors import InputError
+from noisylab.inputs.arrays import as_bytes
 from noisylab.inputs.columns import id_columns
 from noisylab.inputs.folders import listed_files, walk_images
 from noisylab.inputs.footers import without_footer
@@ -136,26 +137,9 @@ def _from_arrays(path: Path, options: ReadOptions, notes: Notes) -> Collection:
             pd.Series((np.char.decode(labels) if labels.dtype.kind == "S" else labels).ravel()).astype(TEXT).fillna("")
         )
     if inputs.ndim > 2:
-        return Collection(path, ids, text, _as_bytes(path, inputs))
+        return Collection(path, ids, text, as_bytes(path, inputs))
     sheet = from_frame(path, pd.DataFrame(inputs, columns=np.arange(inputs.shape[1]) + 1, copy=False))
     if options.columns and len(options.columns) != inputs.shape[1]:
         raise InputError(f"{path} has {inputs.shape[1]} features, but the model has {len(options.columns)} columns.")
     cells = sheet.cells.set_axis(options.columns, axis=1) if options.columns else sheet.cells
     return Collection(path, ids, text, replace(sheet, cells=cells), list(cells))
-
-
-def _as_bytes(path: Path, images: np.ndarray) -> np.ndarray:
-    """[N, H, W, 1 or 3] from any usual order of the axes, and from a scale of 1 or 255."""
-    images = images[..., None] if images.ndim == 3 else images
-    if images.shape[3] not in (1, 3, 4):
-        images = images.transpose(0, 2, 3, 1)
-    if images.shape[3] not in (1, 3, 4):
-        raise InputError(f"{path}: images need 1, 3 or 4 channels. Flatten other arrays to [N, features].")
-    if not 0 <= images.min() <= images.max() <= 255:
-        raise InputError(
-            f"{path} has pixels from {images.min():g} to {images.max():g}. "
-            "Give them from 0 to 1 or to 255, not normalised; or flatten them to [N, features]."
-        )
-    if images.dtype != np.uint8:
-        images = np.rint(images * np.float32(255 if images.max() <= 1 else 1)).astype(np.uint8)
-    return np.ascontiguousarray(images[..., :3])

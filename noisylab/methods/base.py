@@ -48,6 +48,10 @@ class Method(nn.Module):
         super().__init__()
         self.options, self.task = options, task
 
+    def log(self, name: str, values: Tensor | float) -> None:
+        """The epoch's mean of these values becomes a metric. A GPU does not wait for it."""
+        self.task.logbook.add(name, values)
+
     @classmethod
     def warmup_group(cls, options: Any) -> object:
         """Trials with equal groups share one warm-up and the first `prepare` after it. None never shares."""
@@ -57,7 +61,7 @@ class Method(nn.Module):
         """Phases that add up to `task.warmup + task.epochs` epochs, the warm-up first."""
         return [
             Phase("warm-up", self.task.warmup, self.warmup_loss),
-            Phase("train", self.task.epochs, self.loss, self.prepare, self.plan, self.review),
+            Phase("train", self.task.length.epochs, self.loss, self.prepare, self.plan, self.review),
         ]
 
     def forward(self, x: Tensor) -> Tensor:

@@ -39,11 +39,12 @@ class Utilization(SingleNetwork):
         return "utilization"
 
     def phases(self) -> list[Phase]:
-        fixed = self.task.share(self.transition.learns_from)
+        epochs, learns_from = self.task.length.epochs, self.transition.learns_from
+        fixed = epochs if learns_from == 1 else self.task.share(learns_from)
         return [
             Phase("warm-up", self.task.warmup, self.warmup_loss),
             Phase("fixed T", fixed, self.loss, self.prepare, self.plan, self.review),
-            Phase("learned T", self.task.epochs - fixed, self.learning_loss, None, self.plan, self.review),
+            Phase("learned T", epochs - fixed, self.learning_loss, None, self.plan, self.review),
         ]
 
     def prepare(self, loop: Loop) -> None:

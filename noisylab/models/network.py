@@ -1,12 +1,15 @@
 """The shape that every backbone has: a body that gives features, and a linear head."""
 
+import functools
 from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from noisylab.mistakes import mistake_in
 from noisylab.options import Options
 from noisylab.registry import Registry
+from noisylab.user_code import is_built_in
 
 
 class ComputeSpec(NamedTuple):
@@ -54,7 +57,14 @@ class Backbone(Options):
         raise NotImplementedError
 
     def build(self, shape: tuple[int, ...], outputs: int, compute: ComputeSpec) -> Network:
-        return Network(*self.body(shape, compute), outputs, compute.dtype)
+        body, width = self.body(shape, compute)
+        if not is_built_in(type(self)):
+            body.register_forward_hook(functools.partial(self._check_features, width))
+        return Network(body, width, outputs, compute.dtype)
+
+    def _check_features(self, width: int, body: nn.Module, inputs: Any, features: Tensor) -> None:
+        if features.shape[1:] != (width,):
+            raise mistake_in(self.body, f"the body gives the shape {list(features.shape)}, not [batch, {width}].")
 
 
 MODELS: Registry[type[Backbone]] = Registry("model.name")

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from noisylab.metrics import METRICS, SHARES
+from noisylab.metric_names import SHARES, TITLES
 from noisylab.reports.canvas import Canvas, drawable, method_colours, shades
 from noisylab.reports.names import key_title, title, value_title
 from noisylab.reports.study_results import SeedGroup, StudyResults
@@ -157,7 +157,7 @@ def points(study: StudyResults, figure: space.Figure) -> Figure:
 
 def curves(study: StudyResults, figure: space.Figure) -> Figure | None:
     """The mean and spread over the completed seeds, with each seed that stopped early dotted on its own."""
-    if not any(figure.metric in row for _, result in study.trials for row in result.rows[-1:]):
+    if not any(figure.metric in row for _, result in study.trials for row in result.rows):
         return None
     whole, scale = split_into_panels(study, figure.panels), 100 if figure.metric in SHARES else 1
     panels, styles = _at_most(MAX_CURVES, whole), _styles(study, figure.panels)
@@ -177,7 +177,9 @@ def curves(study: StudyResults, figure: space.Figure) -> Figure | None:
             for stopped in filter(None, series.values()):
                 axes.plot(np.arange(len(stopped)) + 1, stopped, ":", color=colour, lw=1, label=f"{name}, stopped")
         unit = " (%)" if figure.metric in SHARES else ""
-        axes.set(xlabel="epoch, warm-up included", ylabel=textwrap.fill(METRICS[figure.metric] + unit, 38))
+        axes.set(
+            xlabel="epoch, warm-up included", ylabel=textwrap.fill(TITLES.get(figure.metric, figure.metric) + unit, 38)
+        )
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if has_own_legends and (marks := dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))):
             columns = 2 if max(map(len, marks)) < 24 else 1

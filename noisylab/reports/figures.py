@@ -1,17 +1,21 @@
 """Drawing the figures that a study asks for, each with its caption."""
 
+import logging
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from noisylab.metrics import METRICS
+from noisylab.metric_names import TITLES
 from noisylab.reports import accuracy, diagnostic_figures
 from noisylab.reports.names import key_title
 from noisylab.reports.study_results import StudyResults
 from noisylab.spaces import space
 
+logger = logging.getLogger(__name__)
+MAX_OWN_CURVES = 8  # that are drawn unasked
 OVER_SEEDS = "mean and standard deviation over the completed seeds"
 KINDS = {
     "sweep": (accuracy.sweep, f"{{measure}}, against {{x}}: {OVER_SEEDS}."),
@@ -48,13 +52,19 @@ def default_figures(study: StudyResults) -> list[space.Figure]:
 
 def draw(study: StudyResults) -> Iterator[Drawing]:
     """A figure for which there is nothing to show is left out."""
-    for wish in (study.space.figures or default_figures(study)) if study.groups else []:
+    wishes = study.space.figures or default_figures(study)
+    unasked = [name for name in study.own_metrics if name not in {wish.metric for wish in wishes}]
+    wishes = [*wishes, *(space.Figure(kind="curves", metric=name) for name in unasked[:MAX_OWN_CURVES])]
+    for wish in wishes if study.groups else []:
         function, caption = KINDS[wish.kind]
         if not study.tested:
             wish = wish.model_copy(update={"metric": wish.metric.replace("test_acc", "val_acc")})
-        if wish.metric in METRICS and (figure := function(study, wish)):
-            about = {"sweep": wish.x, "curves": wish.metric}.get(wish.kind, "").replace(".", "_")
-            caption = caption.format(measure=study.measure, x=key_title(wish.x), metric=METRICS[wish.metric])
+        if wish.metric not in (*TITLES, *study.own_metrics):
+            logger.warning("A figure has the metric %s, which no trial has logged.", wish.metric)
+        elif figure := function(study, wish):
+            about = re.sub(r"[./]", "_", {"sweep": wish.x, "curves": wish.metric}.get(wish.kind, ""))
+            metric = TITLES.get(wish.metric, f"your metric {wish.metric}")
+            caption = caption.format(measure=study.measure, x=key_title(wish.x), metric=metric)
             yield Drawing(f"{wish.kind}_{about}".rstrip("_"), wish.title or caption[0].upper() + caption[1:], figure)
 
 

@@ -8,7 +8,7 @@ from noisylab.errors import InputError
 from noisylab.options import INCIDENTAL
 from noisylab.reports.names import title
 from noisylab.reports.study_results import SeedGroup, StudyResults
-from noisylab.spaces.space import Settings
+from noisylab.spaces.space import TABLE, Settings
 
 # What two studies must share in a column. Optimizers, rates and warm-ups belong to a method, and may differ.
 PROTOCOL = ("data.", "model.", "train.epochs", "validation.")
@@ -22,7 +22,7 @@ class Column:
     @property
     def block(self) -> tuple:
         """Columns of one paper's table and one data set stand together."""
-        return self.keys.get("table"), self.keys.get("data.name")
+        return self.keys.get(TABLE), self.keys.get("data.name")
 
     @property
     def groups(self) -> list[SeedGroup]:
@@ -32,16 +32,21 @@ class Column:
 def columns_of(studies: Sequence[StudyResults]) -> list[Column]:
     """One study may state as a condition what another has in its base."""
     stated = {key for study in studies for group in study.groups for key in group.condition}
-    columns: dict[str, Column] = {}
+    columns: dict[str, list[Column]] = {}
     for study in studies:
         for group in study.groups:
             config = group.first.config
             keys = {k: v for k, v in config.items() if k == "data.name" or k.startswith("noise.") or k in stated}
             keys = {k: v for k, v in keys.items() if k not in group.choice} | group.condition
-            column = columns.setdefault(repr(sorted(keys.items())), Column(keys))
+            alike = columns.setdefault(repr(sorted(item for item in keys.items() if item[0] != TABLE)), [])
+            # A paper's table and an untagged study meet in one column, but two tables stay apart.
+            column = next((c for c in alike if TABLE not in keys or c.keys.get(TABLE) in (None, keys[TABLE])), None)
+            if column is None:
+                alike.append(column := Column(keys))
             column.by_study.setdefault(study, []).append(group)
-    blocks = [column.block for column in columns.values()]
-    return sorted(columns.values(), key=lambda column: blocks.index(column.block))
+    found = [column for alike in columns.values() for column in alike]
+    blocks = [column.block for column in found]
+    return sorted(found, key=lambda column: blocks.index(column.block))
 
 
 def check_comparable(studies: Sequence[StudyResults], columns: Sequence[Column]) -> None:

@@ -34,7 +34,7 @@ VALUES = {
     "data.name": DATASETS,
     "noise.kind": {"none": "no added noise", "pairflip": "pair-flip"},
     "noise.labels": {},
-    "train.optimizer": {"adam": "Adam", "sgd": "SGD"},
+    "train.optimizer": {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"},
     "table": {},
 }
 KEYS = {

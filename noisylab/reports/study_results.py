@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noisylab.metrics import EPOCHS, METRICS, SUFFIXES
+from noisylab.metric_names import EPOCHS, SUFFIXES, TITLES, own_names
 from noisylab.spaces.labels import label
 from noisylab.spaces.space import Objective, Settings
 from noisylab.storage.results import Result, Status
@@ -59,7 +59,7 @@ class SeedGroup:
 
     @functools.cached_property
     def _finals(self) -> dict[int, dict]:
-        return {seed: result.final_metrics(self.objective) for seed, result in self.completed.items()}
+        return {seed: r.final_metrics(self.objective) | r.own_metrics for seed, r in self.completed.items()}
 
     def scores(self, metric: str) -> dict[int, float]:
         return {seed: final[metric] for seed, final in self._finals.items() if metric in final}
@@ -83,17 +83,14 @@ def ranked(groups: Iterable[SeedGroup], metric: str = "objective") -> list[SeedG
     return sorted(whole, key=lambda group: -group.mean(metric))
 
 
-def _setting_of(entry: Entry) -> str:
-    return repr((entry.condition, sorted(entry.choice.items())))
-
-
 class StudyResults:
     def __init__(self, store: StudyStore) -> None:
         self.store, self.space = store, store.space
         self.results = {key: store.result(key) for key in store.entries}
         self.trials = [(entry, self.results[key]) for key, entry in store.entries.items()]
-        searched = {_setting_of(entry) for entry, _ in self.trials if entry.role == "search"}
+        searched = {entry.setting for entry, _ in self.trials if entry.role == "search"}
         self.is_search = bool(searched)
+        self.own_metrics = own_names(row for _, result in self.trials for row in result.rows)
         self.tested = not any(result.rows and "test_acc" not in result.rows[0] for _, result in self.trials)
         self.validated = all(entry.config["data.val_fraction"] for entry, _ in self.trials)
         self.corrected = any(entry.config["validation.score"] == "corrected" for entry, _ in self.trials)
@@ -101,13 +98,13 @@ class StudyResults:
         accuracy = "test_acc" if self.tested else "val_acc"
         self.epochs = EPOCHS[self.space.objective if self.validated or self.space.objective != "best" else "last"]
         self.headline = accuracy + SUFFIXES[self.space.objective]
-        self.accuracy = METRICS[accuracy if self.tested or self.validated else "train_acc"]
+        self.accuracy = TITLES[accuracy if self.tested or self.validated else "train_acc"]
         self.measure = f"{self.accuracy}, {self.epochs}"
         # A search's own scores are biased upward, so only its reruns make groups.
         members: dict[str, list] = {}
         for entry, result in self.trials:
             if entry.role != "search":
-                members.setdefault(_setting_of(entry), []).append((entry, result))
+                members.setdefault(entry.setting, []).append((entry, result))
         rivals: dict[str, list[SeedGroup]] = {}
         for name, trials in members.items():
             group = SeedGroup(trials, self.space.objective, name in searched if self.is_search else None)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from noisylab.metrics import EPOCHS, TEST_SCORES
+from noisylab.metric_names import EPOCHS, TEST_SCORES
 from noisylab.reports.comparisons import Difference, reference_for
 from noisylab.reports.study_results import SeedGroup, StudyResults, ranked
 from noisylab.spaces.labels import label
@@ -19,6 +19,7 @@ def trials_table(study: StudyResults) -> pd.DataFrame:
         | result.summary()
         | result.final_metrics(study.space.objective)
         | {"picked": entry.key in picked, "role": entry.role}
+        | ({"code": entry.code.digest} if entry.code else {})
         | entry.config
         for entry, result in study.trials
     ]
@@ -33,10 +34,11 @@ def means_of(group: SeedGroup, study: StudyResults) -> dict[str, float]:
 
 def summary_table(study: StudyResults) -> pd.DataFrame:
     axes = dict.fromkeys(key for group in study.groups for key in (*group.condition, *group.choice))
+    f1 = [study.headline.replace("test_acc", "test_f1")] if study.tested else []
     rows = []
     for group in study.groups:
         row = axes | group.condition | group.choice
-        for metric in dict.fromkeys((*TEST_SCORES, study.headline, "objective")):
+        for metric in dict.fromkeys((*TEST_SCORES, study.headline, "objective", *f1, *study.own_metrics)):
             row[f"{metric}_mean"], row[f"{metric}_std"] = group.spread(metric)
         row |= {"seeds_finished": len(group.completed), "seeds_failed": group.failed}
         row |= {"seeds_unfinished": group.unfinished, "picked": group in study.picks}

@@ -9,6 +9,7 @@ from pathlib import Path
 from noisylab.config.spec import TrialSpec
 from noisylab.data import DataStore
 from noisylab.scheduling.collapse import collapse
+from noisylab.storage.code_copies import CodeRecord
 from noisylab.storage.results import Result, Row, Status
 from noisylab.storage.trial_folder import TrialFolder
 from noisylab.training.trial import Trial
@@ -25,6 +26,8 @@ class Assignment:
     shared: Path
     stops_on_collapse: bool
     rungs: list[int]  # in epochs after the warm-up
+    code: CodeRecord | None
+    shorter: TrialFolder | None  # the same trial with fewer epochs, if it has completed
 
 
 class Attempt:
@@ -34,7 +37,8 @@ class Attempt:
         if not (assignment.shared.parent / "study.json").exists():
             raise FileNotFoundError(f"the node {platform.node()} cannot see {assignment.shared.parent}")
         self.assignment = assignment
-        self.trial = Trial(assignment.spec, store, assignment.folder, assignment.shared)
+        self.trial = Trial(assignment.spec, store, assignment.folder, assignment.shared, assignment.shorter)
+        self.trial.record_provenance(assignment.code)
         self.epochs: Generator[Row] = self.trial.epochs()
         self.reported = 0
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
+from noisylab.config.spec import key_with_epochs
 from noisylab.files import remove_tree, write_text
 from noisylab.scheduling.asha import RULES, Asha, Bracket, default_ranking
 from noisylab.scheduling.attempt import Assignment
@@ -11,8 +12,11 @@ from noisylab.scheduling.search import Searches
 from noisylab.scheduling.warmups import SharedWarmups
 from noisylab.spaces.plan import Job, Plan
 from noisylab.spaces.published import published_figure
+from noisylab.storage.code_copies import CodeRecord, keep_code
+from noisylab.storage.heartbeat import Heartbeat
 from noisylab.storage.results import Result, Row, Rule, Status
 from noisylab.storage.study_store import Entry, StudyStore
+from noisylab.storage.trial_folder import TrialFolder
 
 
 class Schedule:
@@ -23,6 +27,9 @@ class Schedule:
         self.waiting: deque[Job] = deque()
         self.running: dict[str, tuple[Job, list[Row]]] = {}  # by key, with the rows so far
         self.results: dict[str, Result] = {}  # of the trials that need no more work
+        self.slots = 1  # how many trials run at once, as the back end finds it
+        self._codes: dict[str, CodeRecord | None] = {}
+        store.save()  # marks the folder as ours, before the user's code is copied there
         store.entries = {}
         self._admit([*self.searches.known(), *plan.jobs])
         self._refill()
@@ -45,11 +52,16 @@ class Schedule:
         job = self.waiting.popleft()
         folder, pruning = self.store.trial(job.key), self.plan.pruning(job)
         folder.begin(job.key, job.config.flat())
-        (folder.path / "error.txt").unlink(missing_ok=True)
         self.running[job.key] = job, []
         rungs = self.asha.rungs(self._bracket(job)) if job.config.data.val_fraction else []
         spec = job.spec if self.warmups.is_shared(job) else replace(job.spec, warmup_key=None)
-        return Assignment(spec, folder, self.store.shared, Rule.COLLAPSE in RULES[pruning], rungs)
+        stops, code = Rule.COLLAPSE in RULES[pruning], self.store.entries[job.key].code
+        return Assignment(spec, folder, self.store.shared, stops, rungs, code, shorter_trial(job, self.store))
+
+    def heartbeat(self) -> Heartbeat:
+        """Safe to call from another thread."""
+        running, (to_come, seconds) = list(self.running)[: self.slots], self._outlook
+        return Heartbeat(running=running, slots=self.slots, to_come=to_come, search_seconds=seconds)
 
     def report(self, key: str, news: Result) -> bool:
         """Take in a running trial's newest rows, and its status. Returns whether it goes on."""
@@ -76,9 +88,15 @@ class Schedule:
         self.waiting.appendleft(self.running.pop(key)[0])
 
     def close(self) -> None:
+        self.store.stored.has_unlisted = not self.searches.finished
         self.store.save()
         if self.finished:
             remove_tree(self.store.shared)
+
+    def _code_of(self, job: Job) -> CodeRecord | None:
+        if job.spec.code not in self._codes:
+            self._codes[job.spec.code] = keep_code(self.store.path, job.spec)
+        return self._codes[job.spec.code]
 
     def _bracket(self, job: Job) -> Bracket:
         return Bracket((repr(job.condition), job.arm), job.config.train.epochs, self.plan.pruning(job))
@@ -86,6 +104,7 @@ class Schedule:
     def _refill(self) -> None:
         while not self.waiting and (jobs := self.searches.next_jobs()):
             self._admit(jobs)
+        self._outlook = self.searches.to_come(), self.searches.seconds_left()
 
     def _admit(self, jobs: Sequence[Job]) -> None:
         """Enter trials in the study, and queue those that have work left."""
@@ -94,7 +113,9 @@ class Schedule:
             if job.key in self.results:  # another arm has found the same setting
                 self.searches.tell(job.key, self.results[job.key])
             elif job.key not in self.store.entries:
-                self.store.entries[job.key], new[job.key] = entry_of(job), job
+                self.store.entries[job.key], new[job.key] = entry_of(job, self._code_of(job)), job
+                self.store.stored.lengths.add(job.config.train.epochs)
+        self.store.stored.has_unlisted = not self.searches.finished
         self.store.save()  # before they start, so that a resume knows of them
         stored = {key: self.store.result(key) for key in new}
         # Results that stand come first, so that the others meet all their rivals at the rungs.
@@ -132,7 +153,17 @@ def stands(result: Result, job: Job, plan: Plan, keys: Container[str]) -> bool:
     return verdict.rule in RULES[plan.pruning(job)] and verdict.objective in (None, plan.space.objective) and has_rival
 
 
-def entry_of(job: Job) -> Entry:
+def shorter_trial(job: Job, store: StudyStore) -> TrialFolder | None:
+    """The longest completed trial that differs from this one in having fewer epochs alone."""
+    for epochs in sorted(store.stored.lengths, reverse=True):
+        if epochs < job.config.train.epochs:
+            folder = store.trial(key_with_epochs(job.spec, epochs, job.data))
+            if folder.checkpoint.exists() and folder.read().status == Status.COMPLETED:
+                return folder
+    return None
+
+
+def entry_of(job: Job, code: CodeRecord | None = None) -> Entry:
     return Entry(
         key=job.key,
         role=job.role,
@@ -145,4 +176,5 @@ def entry_of(job: Job) -> Entry:
         published=published_figure(job.config),
         arm=job.arm,
         data=job.data.load(job.config.data.ref).digest[:16],
+        code=code,
     )

@@ -12,9 +12,8 @@ from noisylab.config.option_lookup import CHOOSERS, applies, options_of
 from noisylab.options import INCIDENTAL
 from noisylab.scheduling.history import distributions, merit, outcome
 from noisylab.seeding import derive
-from noisylab.spaces.axes import TABLE, is_range
 from noisylab.spaces.plan import Job, Plan
-from noisylab.spaces.space import Settings, Space
+from noisylab.spaces.space import TABLE, Settings, Space
 from noisylab.storage.results import Result
 from noisylab.storage.study_store import StudyStore
 
@@ -114,7 +113,7 @@ class Searches:
     """All of a study's searches, as one source of jobs. A sweep has none."""
 
     def __init__(self, plan: Plan, store: StudyStore) -> None:
-        self.space, self.seconds = plan.space, store.stored.search_seconds
+        self.plan, self.space, self.seconds = plan, plan.space, store.stored.search_seconds
         self.searches = [Search(plan, condition, arm, store) for condition, arm in searched_in(plan)]
         self.id = digest([search.id for search in self.searches])
         self.turns = deque(self.searches)  # those that may propose more
@@ -140,10 +139,13 @@ class Searches:
         reruns = len(self.undecided) * self.space.search.finalists * len(self.space.seeds)
         return reruns + int(sum(search.left for search in self.turns))
 
+    def seconds_left(self) -> float:
+        """Of a time budget for proposals."""
+        return max(0, (self.space.search.seconds or 0) - self.seconds.get(self.id, 0)) if self.turns else 0
+
     def shares_warmups(self, job: Job) -> bool:
-        """Whether later proposals can have this one's warm-up. They do not if a range such as train.lr's enters it."""
-        axes = self.space.choices[job.arm]
-        return job.role == "search" and all(key.startswith("method.") for key in job.proposal if is_range(axes[key]))
+        """Whether later proposals can have this one's warm-up."""
+        return job.role == "search" and self.plan.keeps_warmup(job)
 
     def tell(self, key: str, result: Result) -> None:
         for search in self.searches:

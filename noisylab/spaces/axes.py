@@ -8,9 +8,8 @@ from typing import Any
 from noisylab.config.option_lookup import CHOOSERS, check_key
 from noisylab.errors import InputError, nearest
 from noisylab.options import parse
-from noisylab.spaces.space import MAX_TRIALS, Settings, Space, as_list, jsonable
-
-TABLE = "table"  # a tag, not a setting: choices that have one meet only the conditions with the same
+from noisylab.spaces.reading import load_space, shipped, shipped_names
+from noisylab.spaces.space import MAX_TRIALS, TABLE, Settings, Space, as_list, joined_metrics, jsonable
 
 
 def is_range(value: Any) -> bool:
@@ -31,7 +30,7 @@ def combinations(grid: Settings) -> list[Settings]:
 
 def override(space: Space, overrides: Mapping[str, Any]) -> Space:
     """Apply `--set`, with the same result in any order."""
-    fields, overrides = space.model_dump(), jsonable(overrides)
+    fields, overrides = space.model_dump(), joined_metrics(jsonable(overrides))
     if {"seed", "seeds"} <= overrides.keys():
         raise InputError("seed and seeds are the same key. Give one of them.")
     if TABLE in overrides:
@@ -66,11 +65,25 @@ def _set(fields: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _keep_tables(fields: dict[str, Any], wanted: list) -> None:
-    tables = [grid[TABLE] for grid in fields["conditions"] if TABLE in grid]
+    wanted, known = [str(name).lower() for name in wanted], _tables_in(Space(**fields))
     for name in wanted:
-        if name not in tables:
-            raise InputError(f"This preset has no table={name}. {nearest('', tables)}")
-    fields["conditions"] = [grid for grid in fields["conditions"] if grid.get(TABLE) in wanted]
+        if name not in known:
+            owners = " or ".join(study for study in shipped_names() if name in _tables_of_paper(study))
+            hint = f"It is in {owners}, with --preset paper." if owners else nearest("", known)
+            raise InputError(f"This study and preset have no table={name}. {hint}")
+    if not {name.lower() for name in fields["tables"]} & set(wanted):
+        fields["conditions"] = [grid for grid in fields["conditions"] if str(grid.get(TABLE)).lower() in wanted]
+
+
+def _tables_in(space: Space) -> list[str]:
+    return [str(name).lower() for name in (*space.tables, *(grid[TABLE] for grid in space.conditions if TABLE in grid))]
+
+
+def _tables_of_paper(study: str) -> list[str]:
+    try:
+        return _tables_in(load_space(shipped(study), "paper"))
+    except InputError:  # it has no such preset
+        return []
 
 
 def size(grid: Settings) -> int:

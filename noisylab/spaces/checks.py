@@ -8,11 +8,14 @@ from noisylab.config.option_lookup import CHOOSERS, applies, check_key, options_
 from noisylab.data import DataStore
 from noisylab.errors import InputError, nearest
 from noisylab.methods import METHODS
+from noisylab.metric_names import TITLES
 from noisylab.metrics import METRICS
 from noisylab.spaces.arms import is_search
-from noisylab.spaces.axes import TABLE, chosen_in, is_range, meets
+from noisylab.spaces.axes import chosen_in, is_range, meets
 from noisylab.spaces.labels import matches, text
-from noisylab.spaces.space import SearchOptions, Settings, Space, as_list
+from noisylab.spaces.space import TABLE, SearchOptions, Settings, Space, as_list
+from noisylab.transition import TRANSITIONS
+from noisylab.user_code import is_built_in
 
 
 def check_as_written(space: Space, store: DataStore) -> None:
@@ -66,10 +69,15 @@ def _check_figures(space: Space) -> None:
             check_key(key)
         if figure.kind == "sweep" and not figure.x:
             raise InputError("A figure of kind sweep needs `x`, the key along its axis.")
-        if figure.metric not in METRICS:
-            raise InputError(f"A figure has the unknown metric {figure.metric}. {nearest(figure.metric, METRICS)}")
+        if figure.metric not in TITLES and not _has_users_parts():
+            raise InputError(f"A figure has the unknown metric {figure.metric}. {nearest(figure.metric, TITLES)}")
         if unknown := [name for name in figure.ends if name not in METHODS]:
             raise InputError(f"A figure ends in the unknown method {unknown[0]}. {nearest(unknown[0], METHODS)}")
+
+
+def _has_users_parts() -> bool:
+    """What they will log is not known before they run."""
+    return not all(is_built_in(kind) for registry in (METHODS, TRANSITIONS, METRICS) for kind in registry.values())
 
 
 def _refuse_unused(space: Space, keys: Iterable[str], store: DataStore) -> None:

@@ -13,11 +13,11 @@ from noisylab.config.spec import TrialSpec, specify
 from noisylab.config.trial_config import TrialConfig
 from noisylab.data import DataStore
 from noisylab.errors import InputError
-from noisylab.plugins import load_plugins
+from noisylab.plugins import find_plugin, load_plugins
 from noisylab.spaces.arms import is_search, with_full_arms
-from noisylab.spaces.axes import TABLE, combinations, is_range, meets, override, refuse_too_many, size
+from noisylab.spaces.axes import combinations, is_range, meets, override, refuse_too_many, size
 from noisylab.spaces.checks import check_as_written, check_overridden, check_reference
-from noisylab.spaces.space import Pruning, Role, Settings, Space
+from noisylab.spaces.space import TABLE, Pruning, Role, Settings, Space
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Plan:
         plugins: Sequence[Path] = (),
         data: DataStore | None = None,
     ) -> None:
-        files = [*written.plugins, *(Path(plugin).expanduser().absolute() for plugin in plugins)]
+        files = [*written.plugins, *map(find_plugin, plugins)]
         load_plugins(files)
         self.data = data or DataStore()
         check_as_written(written, self.data)
@@ -102,6 +102,10 @@ class Plan:
         if pruning == "auto" or (job.role == "rerun" and pruning == "rank"):
             return "rank" if job.role == "search" else "failures"
         return pruning
+
+    def keeps_warmup(self, job: Job) -> bool:
+        """Whether its search leaves the warm-up alone. A range such as train.lr's enters it."""
+        return all(key.startswith("method.") for key in job.proposal if is_range(self.space.choices[job.arm][key]))
 
     def _corners(self) -> Iterator[Job]:
         """In a search, the trials at the ends of every range."""

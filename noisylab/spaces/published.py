@@ -12,7 +12,7 @@ from noisylab.data import DataStore
 from noisylab.spaces.reading import shipped
 from noisylab.spaces.space import Settings
 
-BESIDE_THE_PROTOCOL = ("seed", "train.precision", "train.diagnostics", "validation.")
+BESIDE_THE_PROTOCOL = ("seed", "train.precision", "train.diagnostics", "train.metrics", "validation.")
 
 
 def published_figure(config: TrialConfig) -> Settings:

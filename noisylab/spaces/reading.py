@@ -7,17 +7,22 @@ from typing import Any
 import search_spaces
 from noisylab.errors import InputError, nearest
 from noisylab.options import parse
+from noisylab.plugins import find_plugin
 from noisylab.spaces.space import Space, as_list, flat, jsonable, lowered
 from noisylab.spaces.yaml_files import read_yaml
 
+SHIPPED = Path(search_spaces.__file__).parent
 INHERITABLE = ("reference", "search")  # like the keys of `base`, a parent's may be of no use to its child
 
 
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+
+
 def shipped(name: str) -> Path:
-    folder = Path(search_spaces.__file__).parent
-    if not (folder / f"{name}.yaml").exists():
-        raise InputError(f"No space is named {name}. {nearest(name, (p.stem for p in folder.glob('*.yaml')))}")
-    return folder / f"{name}.yaml"
+    if not (SHIPPED / f"{name}.yaml").exists():
+        raise InputError(f"No space is named {name}. {nearest(name, shipped_names())}")
+    return SHIPPED / f"{name}.yaml"
 
 
 def load_space(source: Path | Mapping[str, Any], preset: str = "demo") -> Space:
@@ -62,7 +67,7 @@ def _layers(source: Path | Mapping[str, Any], preset: str, seen: tuple[Path, ...
 
 def _anchored(layer: dict[str, Any], path: Path) -> dict[str, Any]:
     """Plugins are named relative to the file that lists them."""
-    plugins = [path.parent / Path(str(name)).expanduser() for name in as_list(layer.get("plugins") or [])]
+    plugins = [find_plugin(str(name), path.parent) for name in as_list(layer.get("plugins") or [])]
     return layer | {"plugins": plugins} if plugins else layer
 
 

@@ -10,6 +10,7 @@ from noisylab.errors import InputError
 from noisylab.options import Options, option, parse
 
 MAX_TRIALS = 100_000
+TABLE = "table"  # a tag, not a setting: choices that have one meet only the conditions with the same
 Settings = dict[str, Any]
 Objective = Literal["last", "last10", "best"]
 Pruning = Literal["none", "failures", "rank"]
@@ -51,7 +52,13 @@ def flat(grid: Any) -> Any:
         items += (
             [(f"{key}.{name}", item) for name, item in lowered(value.items()).items()] if is_section else [(key, value)]
         )
-    return lowered(items)
+    return joined_metrics(lowered(items))
+
+
+def joined_metrics(settings: Settings) -> Settings:
+    """A list of metrics means all of them, and makes no axis."""
+    names = settings.get("train.metrics")
+    return settings | {"train.metrics": ",".join(map(str, names))} if isinstance(names, list) else settings
 
 
 # Key -> a value, a list of values or a range. A grid stands for every combination; a list of grids for all theirs.
@@ -93,6 +100,7 @@ class Space(Options):
     base: Grid = option({}, "Settings that every trial has.")
     conditions: Grids = option([{}], "Data and noise. Conditions never compete with each other.", min_length=1)
     choices: Grids = option([{}], "What competes within a condition. A range makes the study a search.", min_length=1)
+    tables: list[str] = option([], "Tables of a paper that take the whole space, for `--set table=`.")
     seeds: Annotated[list[int], BeforeValidator(as_list)] = option(
         [0, 1, 2], "Each setting runs on each. Default: 0, 1, 2.", min_length=1
     )
@@ -103,7 +111,9 @@ class Space(Options):
     search: SearchOptions = option(SearchOptions(), "See below.")
     reference: Grid = option({}, "The choice that paired differences are taken against. Default: the first.")
     figures: list[Figure] = option([], "Default: a figure for each numeric axis, and the learning curves.")
-    plugins: Annotated[list[Path], BeforeValidator(as_list)] = option([], "Python files with your own methods.")
+    plugins: Annotated[list[Path], BeforeValidator(as_list)] = option(
+        [], "Python files or packages with [your own parts](extending.md)."
+    )
 
     inherited: list[str] = option([], "Set by `extends`: what came from the parent.")
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 from statistics import fmean
 from typing import Any
 
+from noisylab.metric_names import own_names
 from noisylab.spaces.space import Objective
 
 Row = dict[str, Any]  # one epoch's metrics
@@ -77,19 +78,26 @@ class Result:
             "test_acc": self.rows[-1].get("test_acc"),
             "test_acc_last10": self._last("test_acc", 10) if "test_acc" in self.rows[-1] else None,
             "test_acc_selected": self.selected.get("test_acc"),
+            "test_f1": self.rows[-1].get("test_f1"),
             "selected_epoch": self.selected["epoch"],
             "transition_error": self.rows[-1].get("transition_error"),
             "precision": " and ".join(sorted({row.get("precision", "unknown") for row in self.rows})),
             "seconds": sum(row["seconds"] for row in self.rows),
+            **self.own_metrics,
         }
+
+    @property
+    def own_metrics(self) -> dict[str, float]:
+        """The user's, at the last epoch."""
+        return {name: self.rows[-1][name] for name in own_names(self.rows[-1:])}
 
     def final_metrics(self, objective: Objective) -> dict[str, float]:
         """What settings are compared by. A run that stopped early has none: it may not have begun to memorise."""
         if self.status != Status.COMPLETED:
             return {}
         final: dict[str, float] = {}
-        for name in ("test_acc", "val_acc"):
-            if name in self.rows[-1]:
+        for name in ("test_acc", "test_f1", "val_acc"):
+            if name in self.rows[0]:  # a trial that began in format 1 has no F1 there
                 final |= {name: self.rows[-1][name], f"{name}_last10": self._last(name, 10)}
                 final[f"{name}_selected"] = self.selected[name]
         return final if (score := self.score(objective)) is None else final | {"objective": score}

@@ -12,10 +12,11 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from noisylab.errors import InputError
-from noisylab.files import read_json, write_text
+from noisylab.files import is_local, read_json, write_text
 from noisylab.spaces.labels import label
 from noisylab.spaces.space import Objective, Role, Settings, Space
 from noisylab.storage import migration
+from noisylab.storage.code_copies import CodeRecord
 from noisylab.storage.lease import sole_driver
 from noisylab.storage.results import Result, Status
 from noisylab.storage.trial_folder import TrialFolder
@@ -35,6 +36,7 @@ class Entry(BaseModel, frozen=True):
     published: Settings = {}  # the paper's figure for exactly this config
     arm: int = 0  # for a searched trial, its mapping's place under `choices`
     data: str = ""  # a digest of the data's content; format 1 has none
+    code: CodeRecord | None = None  # the user's, if it runs any
 
     @functools.cached_property
     def name(self) -> str:
@@ -42,16 +44,13 @@ class Entry(BaseModel, frozen=True):
         return " | ".join(filter(None, parts))
 
     @property
+    def setting(self) -> str:
+        """What its seeds have in common."""
+        return repr((self.condition, sorted(self.choice.items())))
+
+    @property
     def length(self) -> int:
         return self.config["train.warmup"] + self.config["train.epochs"]
-
-    def command(self, space: Space) -> str:
-        """That trains it again. With one thread, as in the study, because the thread count changes the rounding."""
-        words = ["noisylab", "train", "--out", f"rerun-{self.key}"]
-        words += [word for plugin in space.plugins for word in ("--plugin", str(plugin))]
-        for key, value in (self.settings | {"train.threads": self.settings.get("train.threads") or 1}).items():
-            words += ["--set", f"{key}={'null' if value is None else value}"]
-        return shlex.join(words)
 
 
 class StoredStudy(BaseModel):
@@ -64,6 +63,8 @@ class StoredStudy(BaseModel):
     search_seconds: dict[str, float] = {}
     format1_objective: Objective | None = None  # by which trials of format 1 were ranked
     mlflow: str = ""  # where its runs were last sent, as a link
+    has_unlisted: bool = False  # whether the space has more trials: a search's next ones, or dropped ones
+    lengths: set[int] = set()  # every train.epochs that has run here
     trials: list[Entry] = []
 
 
@@ -105,6 +106,14 @@ class StudyStore:
             store.stored.space = space
             yield store
 
+    @classmethod
+    @contextmanager
+    def held(cls, path: Path) -> Iterator["StudyStore"]:
+        """The study as it is, held against drivers."""
+        cls.read(path)  # before the lock, which leaves a file
+        with sole_driver(path):
+            yield cls.read(path)
+
     def save(self) -> None:
         self.stored.trials = list(self.entries.values())
         write_text(self.path / "study.json", self.stored.model_dump_json() + "\n")
@@ -120,6 +129,21 @@ class StudyStore:
 
     def trial(self, key: str) -> TrialFolder:
         return TrialFolder(self.path / "trials" / key)
+
+    def stored_keys(self) -> list[str]:
+        """Of all the trials in the folder, those outside today's space too."""
+        return sorted(status.parent.name for status in self.path.glob("trials/*/status.json"))
+
+    def command(self, entry: Entry) -> str:
+        """That trains it again: with the code that it ran, and with one thread, which fixes the rounding."""
+        plugins = self.space.plugins
+        if entry.code and entry.code.plugins and is_local(self.path):
+            plugins = [self.path / "code" / entry.code.digest / file for file in entry.code.plugins]
+        words = ["noisylab", "train", "--out", f"rerun-{entry.key}"]
+        words += [word for plugin in plugins for word in ("--plugin", str(plugin))]
+        for key, value in (entry.settings | {"train.threads": entry.settings.get("train.threads") or 1}).items():
+            words += ["--set", f"{key}={'null' if value is None else value}"]
+        return shlex.join(words)
 
     def result(self, key: str) -> Result:
         result = self.trial(key).read(key)

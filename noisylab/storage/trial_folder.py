@@ -15,7 +15,15 @@ from noisylab.options import INCIDENTAL
 from noisylab.storage import migration
 from noisylab.storage.results import Result, Row, Status, Verdict
 
-FILES = ("status.json", "config.json", "metrics.jsonl", "checkpoint.pt", "diagnostics.json")
+FILES: tuple[str, ...] = (
+    "status.json",
+    "config.json",
+    "metrics.jsonl",
+    "checkpoint.pt",
+    "diagnostics.json",
+    "provenance.json",
+)
+FILES += ("test_predictions.csv", "test_classes.json", "output.txt", "error.txt")
 IN_EVERY_ROW = {"epoch", "warmup", "loss", "val_acc", "seconds"}
 logger = logging.getLogger(__name__)
 
@@ -43,15 +51,25 @@ class TrialFolder:
     def checkpoint(self) -> Path:
         return self.path / "checkpoint.pt"
 
-    def check_free(self, key: str, settings: dict[str, Any]) -> None:
-        """Refuse a folder that holds another trial, or someone else's files under our names."""
+    @property
+    def output(self) -> Path:
+        """What the trial's code has printed."""
+        return self.path / "output.txt"
+
+    def key(self) -> str | None:
+        """Of the trial that it holds."""
         try:
             stored = self._stored_status()
         except Damaged:
-            stored = None
-        if stored is None and (taken := [name for name in FILES if (self.path / name).exists()]):
+            return None
+        return stored.key if stored else None
+
+    def check_free(self, key: str, settings: dict[str, Any]) -> None:
+        """Refuse a folder that holds another trial, or someone else's files under our names."""
+        held = self.key()
+        if held is None and (taken := [name for name in FILES if (self.path / name).exists()]):
             raise InputError(f"{self.path} holds {taken[0]}, which noisylab would overwrite. Choose another folder.")
-        if stored and stored.key != key:
+        if held and held != key:
             before = self._read_optional("config.json")
             changed = [f"{k}={v}" for k, v in before.items() if settings.get(k, v) != v and k not in INCIDENTAL]
             cause = ", ".join(changed[:3]) or "other data or other code"
@@ -60,6 +78,7 @@ class TrialFolder:
     def begin(self, key: str, settings: dict[str, Any]) -> None:
         self.write_status(key, Result(Status.UNFINISHED, "", []))
         write_json(self.path / "config.json", settings)
+        (self.path / "error.txt").unlink(missing_ok=True)
 
     def write_status(self, key: str, result: Result) -> None:
         stored = StoredStatus(
@@ -94,6 +113,19 @@ class TrialFolder:
 
     def diagnostics(self) -> dict[str, Any]:
         return self._read_optional("diagnostics.json")
+
+    def test_classes(self) -> dict[str, Any]:
+        return self._read_optional("test_classes.json")
+
+    def provenance(self) -> dict[str, Any]:
+        """Empty for a trial of format 1."""
+        return self._read_optional("provenance.json")
+
+    def add_provenance(self, facts: dict[str, Any]) -> None:
+        """A trial that went on under other conditions keeps those too, as `earlier`."""
+        last = self.provenance()
+        earlier = last.pop("earlier", []) + ([last] if last and last != facts else [])
+        write_json(self.path / "provenance.json", facts | ({"earlier": earlier} if earlier else {}))
 
     def _stored_status(self) -> StoredStatus | None:
         path = self.path / "status.json"

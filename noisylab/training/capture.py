@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable, Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from noisylab.methods import Method
 from noisylab.user_code import is_built_in
 
 Step = Callable[..., Tensor]  # from one tensor of example ids per stream to the loss
@@ -38,7 +39,7 @@ class CapturedStep:
     """The step, replayed from a graph once that has shown itself to do what the eager step does."""
 
     def __init__(
-        self, step: Step, module: nn.Module, optimizers: Sequence[torch.optim.Optimizer], generator: torch.Generator
+        self, step: Step, module: Method, optimizers: Sequence[torch.optim.Optimizer], generator: torch.Generator
     ) -> None:
         self.step, self.module, self.optimizers, self.generator = step, module, optimizers, generator
         self.ids: list[Tensor] = []
@@ -59,6 +60,7 @@ class CapturedStep:
     def _capture(self) -> None:
         """Take one step each way from the same state, compare, and leave the state as it was."""
         state = [*self.module.state_dict().values()]
+        state += self.module.task.logbook.totals.values()
         state += [v for o in self.optimizers for kept in o.state.values() for v in kept.values() if torch.is_tensor(v)]
         device = self.generator.device
         shared = torch.cuda.default_generators[device.index or 0] if device.type == "cuda" else torch.default_generator

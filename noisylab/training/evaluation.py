@@ -1,5 +1,8 @@
 """Each epoch's metrics. This and the diagnostics are the only code that sees clean labels."""
 
+import math
+from collections.abc import Iterator, Mapping
+
 import torch
 from torch import Tensor
 
@@ -7,7 +10,10 @@ from noisylab.data import Examples, Splits
 from noisylab.methods import Method
 from noisylab.methods.utilization import log_weights
 from noisylab.methods.weighting import above_mean
+from noisylab.metrics import GroundTruth, Metric
+from noisylab.mistakes import mistake_in
 from noisylab.tensor_math import one_hot
+from noisylab.training.predictions import macro_f1
 from noisylab.transition.base import normalize_rows, row_error
 
 PROBE = 256, 1000  # a quarter of the training set, within these bounds, stands in for it; its order is random
@@ -19,9 +25,15 @@ class NotFinite(ArithmeticError):
 
 def predict(method: Method, examples: Examples, ids: Tensor | None = None) -> Tensor:
     logits = torch.cat([method(batch.x) for batch in examples.in_order(ids)])
+    if logits.shape != (wanted := (len(examples if ids is None else ids), method.task.classes)):
+        raise mistake_in(method.forward, f"`forward` gives logits of shape {list(logits.shape)}, not {list(wanted)}.")
     if not logits.isfinite().all():
         raise NotFinite("the network's outputs")
     return logits
+
+
+def probe_size(examples: int, inference_batch: int) -> int:
+    return min(max(PROBE[0], examples // 4), PROBE[1], 2 * inference_batch, examples)
 
 
 def share(hits: Tensor) -> float:
@@ -36,11 +48,13 @@ def class_matrix(matrix: Tensor, clean: Tensor) -> Tensor:
 
 
 class Evaluator:
-    def __init__(self, splits: Splits, train: Examples, correction: Tensor | None) -> None:
+    def __init__(
+        self, splits: Splits, train: Examples, correction: Tensor | None, metrics: Mapping[str, type[Metric]] = {}
+    ) -> None:
+        self.own_metrics = metrics
         device = train.labels.device
         self.train, self.validation, self.test = (train, splits.validation.to(device), splits.truth.test.to(device))
-        size = min(max(PROBE[0], len(train) // 4), PROBE[1], 2 * train.inference_batch, len(train))
-        self.probe = train.batch(torch.arange(size, device=device))
+        self.probe = train.batch(torch.arange(probe_size(len(train), train.inference_batch), device=device))
         truth = splits.truth  # both are None where nobody knows the clean labels
         self.clean = None if truth.train_labels is None else truth.train_labels.to(device)
         self.true_matrix = None if truth.noise is None else truth.noise.matrix.to(device)
@@ -53,7 +67,25 @@ class Evaluator:
         metrics = self._from_noisy_labels(method, log_p) | self._from_clean_labels(method, log_p)
         if not warming_up and (matrix := method.transition_matrix(self.probe)) is not None:
             metrics |= self._of_transition(log_p, matrix)
-        return metrics
+        return metrics | dict(self._from_own_metrics(method))
+
+    def _from_own_metrics(self, method: Method) -> Iterator[tuple[str, float]]:
+        truth = GroundTruth(self.train, self.clean, self.test)
+        for name, metric in self.own_metrics.items():
+            before = self._versions(method)
+            value = metric().measure(method, truth)
+            if self._versions(method) != before:
+                raise mistake_in(metric.measure, f"the metric {name} has changed the method or the data.")
+            if value is not None and torch.as_tensor(value).numel() != 1:
+                raise mistake_in(metric.measure, f"the metric {name} must be one number.")
+            if value is not None and math.isfinite(value):
+                yield name, float(value)
+
+    def _versions(self, method: Method) -> list[tuple[int, int]]:
+        """Torch counts each change in place. Batch norm's counter also shows a pass in training mode."""
+        data = self.train.images, self.train.labels, self.validation.labels, self.test.labels, self.clean
+        held = *data, *method.parameters(), *method.buffers(), *vars(method).values()
+        return [(id(value), value._version if torch.is_tensor(value) else 0) for value in held]
 
     def _from_noisy_labels(self, method: Method, log_p: Tensor) -> dict[str, float]:
         """All that pruning and selection may use."""
@@ -70,7 +102,9 @@ class Evaluator:
     def _from_clean_labels(self, method: Method, log_p: Tensor) -> dict[str, float]:
         metrics = {}
         if len(self.test):
-            metrics["test_acc"] = share(predict(method, self.test).argmax(dim=1) == self.test.labels)
+            predicted = predict(method, self.test).argmax(dim=1)
+            metrics["test_acc"] = share(predicted == self.test.labels)
+            metrics["test_f1"] = macro_f1(predicted, self.test.labels, method.task.classes)
         if self.clean is None:
             return metrics
         clean = self.clean[self.probe.ids]

@@ -1,30 +1,36 @@
 """One trial by itself, without a study."""
 
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from noisylab.config.recipes import Settings
 from noisylab.config.resolving import resolve
-from noisylab.config.spec import specify
+from noisylab.config.spec import TrialSpec, key_with_epochs, specify
 from noisylab.data import DataStore
-from noisylab.files import locate
+from noisylab.errors import InputError
+from noisylab.files import locate, write_text
 from noisylab.isolation import isolated, terminations_as_interrupts
+from noisylab.storage.code_copies import keep_code
 from noisylab.storage.results import Result, Row
 from noisylab.storage.trial_folder import TrialFolder
-from noisylab.training.trial import Trial
+from noisylab.training.transcript import transcribed
+from noisylab.training.trial import Trial, reusable_epochs
 from noisylab.user_code import importable
 
 
 @terminations_as_interrupts()
 def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] | None = None) -> Result:
-    """Run one trial in the folder `out`, or go on with the one that is there."""
+    """Run one trial in the folder `out`, or go on with the one that is there, to more epochs too."""
     store, folder = DataStore(), TrialFolder(locate(out))
     with isolated():
         spec = specify(resolve(settings, store), store)
-    folder.check_free(spec.key, spec.config.flat())
-    if (result := folder.read()).status.is_result:
-        return result
+        extends = _holds_shorter(folder, spec, store)
+    if not extends:
+        folder.check_free(spec.key, spec.config.flat())
+        if (result := folder.read()).status.is_result:
+            return result
 
     @contextmanager
     def as_trial() -> Iterator[None]:
@@ -34,11 +40,17 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
 
     with as_trial():
         trial = Trial(spec, store, folder)
+    if extends and not reusable_epochs(folder, trial.precision):
+        raise InputError(
+            f"{folder.path} holds this trial with train.epochs={folder.settings()['train.epochs']}, and a longer run "
+            "would differ from it, or its optimizer's state was not kept. Choose another folder."
+        )
     folder.begin(spec.key, spec.config.flat())
+    trial.record_provenance(keep_code(folder.path, spec))
     epochs = trial.epochs()
     try:
         while trial.result is None:
-            with as_trial():
+            with as_trial(), _error_recorded(folder), transcribed(folder.output):
                 row = next(epochs, None)
             if row and on_epoch:
                 on_epoch(row)
@@ -47,3 +59,18 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
         raise
     folder.write_status(spec.key, trial.result)
     return trial.result
+
+
+def _holds_shorter(folder: TrialFolder, spec: TrialSpec, store: DataStore) -> bool:
+    epochs = folder.settings().get("train.epochs") if folder.key() else None
+    return bool(epochs and epochs < spec.config.train.epochs and folder.key() == key_with_epochs(spec, epochs, store))
+
+
+@contextmanager
+def _error_recorded(folder: TrialFolder) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        with suppress(OSError):
+            write_text(folder.path / "error.txt", traceback.format_exc())
+        raise

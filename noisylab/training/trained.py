@@ -4,7 +4,9 @@ from pathlib import Path
 
 import torch
 
+from noisylab.config.keys import code_digest
 from noisylab.config.resolving import resolve
+from noisylab.config.spec import scorer_config
 from noisylab.data import DataStore, Examples
 from noisylab.errors import InputError
 from noisylab.files import locate
@@ -18,8 +20,11 @@ from noisylab.training.loop import Trainer
 
 
 @isolated()
-def load_trained(folder: str | Path) -> tuple[Method, Examples]:
-    """The method as it was last saved, on the CPU and in evaluation mode, and its training examples."""
+def load_trained(folder: str | Path, changed_code: bool = False) -> tuple[Method, Examples]:
+    """The method as it was last saved, on the CPU and in evaluation mode, and its training examples.
+
+    The user's code must be what it was, unless `changed_code` allows otherwise.
+    """
     trial = TrialFolder(locate(folder))
     settings, state = trial.settings(), tensors.restore(trial.checkpoint)
     if not settings or not state:
@@ -27,9 +32,22 @@ def load_trained(folder: str | Path) -> tuple[Method, Examples]:
     if not Path(settings["data.root"]).exists():  # it was trained on another machine
         del settings["data.root"]
     store = DataStore()
-    trainer = Trainer.of(resolve(settings | {"train.device": "cpu"}, store), store)
+    config = resolve(settings | {"train.device": "cpu"}, store)
+    if not changed_code:
+        _check_code(trial, code_digest(config, scorer_config(config, store)))
+    trainer = Trainer.of(config, store)
     trainer.method.load_state_dict(state["method"])
     return trainer.method.eval(), trainer.examples
+
+
+def _check_code(trial: TrialFolder, now: str) -> None:
+    then = trial.provenance().get("code", now)
+    if then != now:
+        copies = [root / "code" / then for root in (trial.path, trial.path.parent.parent)]
+        hint = "".join(f" The code that trained it is in {copy}." for copy in copies if copy.exists())
+        raise InputError(
+            f"Your code has changed since {trial.path} was trained.{hint} Load that, or pass changed_code=True."
+        )
 
 
 @isolated()

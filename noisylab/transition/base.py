@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from noisylab import options
 from noisylab.data import Batch
+from noisylab.mistakes import mistake_in
 from noisylab.models import Network
 from noisylab.registry import Registry
 from noisylab.task import Loop, OptimizerSpec, Task
@@ -31,6 +32,10 @@ class Transition(nn.Module):
     def __init__(self, options: Any, task: Task) -> None:
         super().__init__()
         self.options, self.task = options, task
+
+    def log(self, name: str, values: Tensor | float) -> None:
+        """The epoch's mean of these values becomes a metric. A GPU does not wait for it."""
+        self.task.logbook.add(name, values)
 
     def estimate(self, loop: Loop, net: Network) -> None:
         """Called once, with the warmed-up classifier."""
@@ -62,7 +67,10 @@ class FixedTransition(Transition):
         self.register_buffer("matrix", torch.eye(task.classes))
 
     def estimate(self, loop: Loop, net: Network) -> None:
-        self.matrix.copy_(self.compute(loop, net))
+        matrix = torch.as_tensor(self.compute(loop, net))
+        if matrix.shape[-2:] != self.matrix.shape:
+            raise mistake_in(self.compute, f"T has the shape {list(matrix.shape)}, not {list(self.matrix.shape)}.")
+        self.matrix.copy_(matrix)
 
     def compute(self, loop: Loop, net: Network) -> Tensor:
         """T with shape [C, C]."""
