@@ -64,6 +64,8 @@ def title(settings: Settings) -> str:
     """Like `CIFAR-10, symmetric 50%`."""
     words: list[str] = []
     for key, value in sorted(settings.items(), key=lambda item: item[0] != "method.name"):
+        if key == "train.metrics":
+            continue
         shown = value_title(key, value)
         if key in ("noise.rate", "noise.labels") and "noise.kind" in settings and words:
             words[-1] += f" {shown}"

@@ -21,8 +21,8 @@ from noisylab.training.timing import TrialCost, can_time, time_trial
 from noisylab.user_code import importable, modules_of
 
 TIMING_SECONDS = 20  # after this, kinds of trial borrow the figures of others on the same data and model
-STUDY_SECONDS = 14  # for Ray, MLflow and the report
-TRIAL_SECONDS = 0.1  # for Tune and MLflow
+STUDY_SECONDS = 16  # for Ray, MLflow and the report
+TRIAL_SECONDS = 0.3  # for Tune and MLflow
 STUDY_BYTES = 600_000
 logger = logging.getLogger(__name__)
 LENIENCY = 0.1  # the share that passes a rung beyond 1 / reduction, by the margin and since proposals improve

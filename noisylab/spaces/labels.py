@@ -9,6 +9,8 @@ def label(settings: Settings) -> str:
     """Short and readable, like `dws alpha=0.1`."""
     words = []
     for key, value in settings.items():
+        if key == "train.metrics":  # it changes nothing in the training
+            continue
         name = key.rpartition(".")[2]
         named = name in ("name", "kind", "labels", "optimizer", "table") or key == "noise.rate"
         words.append(text(value) if named else f"{name}={text(value)}")
