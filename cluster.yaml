@@ -38,5 +38,6 @@ auth: {ssh_user: ubuntu}
 file_mounts: {~/noisylab: .}  # run `ray up` in the checkout
 rsync_exclude: ["**/.git", "**/.git/**"]
 rsync_filter: [.gitignore]
+head_setup_commands: []  # Ray's default would call the system's pip, which refuses
 head_start_ray_commands: [bash ~/noisylab/deploy/start.sh head]
 worker_start_ray_commands: [bash ~/noisylab/deploy/start.sh worker]

@@ -30,9 +30,10 @@ from benchmarks import plain
 from noisylab.config.resolving import resolve
 from noisylab.config.spec import specify
 from noisylab.data import DataOptions, DatasetRef, DataStore
+from noisylab.devices import choose_device
 from noisylab.models.network import has_bfloat16
 from noisylab.storage.trial_folder import TrialFolder
-from noisylab.training.hardware import choose_device, tune_allocator
+from noisylab.training.hardware import tune_allocator
 from noisylab.training.trial import Trial
 
 CORES = os.cpu_count() or 1

@@ -1,5 +1,6 @@
 """The command line: a thin layer over the public functions. Heavy imports wait until a command needs them."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,6 +42,8 @@ Out = Annotated[
     str | None, typer.Option(metavar="DIR", help="The study's folder or s3:// URI. Default: results/NAME-PRESET.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Estimate time and disk, list the trials, and run none.")]
+NoMlflow = Annotated[bool, typer.Option("--no-mlflow", help="Log nothing to MLflow; `noisylab sync` can do it later.")]
+SpaceName = Annotated[Path, typer.Argument(help="A YAML file, or the name of a built-in study.")]
 Folder = Annotated[str, typer.Argument(help="A study's folder.")]
 
 
@@ -74,13 +77,19 @@ def parse_assignments(assignments: list[str] | None, axes: bool) -> dict[str, An
 
 
 def run_study(
-    study: "Study", preset: str, assignments: list[str] | None, out: str | None, dry_run: bool, plugins: Any
+    study: "Study",
+    preset: str,
+    assignments: list[str] | None,
+    out: str | None,
+    dry_run: bool,
+    plugins: Any,
+    track: bool,
 ) -> None:
     with without_traceback():
         arguments = (preset, parse_assignments(assignments, axes=True), out, plugins or [])
         if dry_run:
             study.dry_run(*arguments)
-        elif (outcome := study.run(*arguments)).interrupted:
+        elif (outcome := study.run(*arguments, track=track)).interrupted:
             raise KeyboardInterrupt
         elif not outcome.complete:
             raise typer.Exit(1)
@@ -95,8 +104,9 @@ def study_main(study: "Study") -> None:
         out: Out = None,
         dry_run: DryRun = False,
         plugins: Plugins = None,
+        no_mlflow: NoMlflow = False,
     ) -> None:
-        run_study(study, preset, assignments, out, dry_run, plugins)
+        run_study(study, preset, assignments, out, dry_run, plugins, not no_mlflow)
 
     single = typer.Typer(**TYPER_OPTIONS)
     single.command(help=study.space().description)(main)
@@ -116,17 +126,60 @@ def main(version: Annotated[bool, typer.Option("--version", callback=print_versi
 
 @app.command()
 def study(
-    space: Annotated[Path, typer.Argument(help="A YAML file, or the name of a built-in study.")],
+    space: SpaceName,
     preset: Preset = "demo",
     assignments: Assignments = None,
     out: Out = None,
     dry_run: DryRun = False,
     plugins: Plugins = None,
+    no_mlflow: NoMlflow = False,
 ) -> None:
     """Run a study over a space of your own."""
     from noisylab.study import Study
 
-    run_study(Study.find(space), preset, assignments, out, dry_run, plugins)
+    run_study(Study.find(space), preset, assignments, out, dry_run, plugins, not no_mlflow)
+
+
+@app.command()
+def slurm(
+    space: SpaceName,
+    sbatch: Annotated[list[str] | None, typer.Argument(metavar="[-- SBATCH_OPTIONS]", show_default=False)] = None,
+    preset: Preset = "demo",
+    assignments: Assignments = None,
+    out: Out = None,
+    dry_run: DryRun = False,
+    plugins: Plugins = None,
+    only_print: Annotated[bool, typer.Option("--print", help="Print the job's script, and submit nothing.")] = False,
+) -> None:
+    """Submit a study as one SLURM job, which queues itself again until the study is done."""
+    from noisylab.backends.slurm import submit
+    from noisylab.running import folder_of
+    from noisylab.study import Study
+    from noisylab.submitting import job_for
+
+    study = Study.find(space)
+    if dry_run:
+        run_study(study, preset, assignments, out, dry_run, plugins, track=False)
+        return
+    with without_traceback():
+        plan = study.plan(preset, parse_assignments(assignments, axes=True), plugins or [])
+        arguments = [str(space), "--preset", preset, *(f"--set={assignment}" for assignment in assignments or [])]
+        arguments += [f"--plugin={plugin}" for plugin in plugins or []]
+        folder = folder_of(plan.space, out)
+        script = job_for(plan, folder, arguments, sbatch or [])
+        if only_print:
+            typer.echo(script, nl=False)
+        else:
+            typer.echo(f"Submitted job {submit(script)}. Follow it with: noisylab status {shlex.quote(str(folder))}")
+
+
+@app.command()
+def doctor() -> None:
+    """Check that studies will run on this machine, and how fast on its GPUs."""
+    from noisylab.doctor.machine import examine
+
+    if not examine(typer.echo):
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -54,7 +54,9 @@ def torch_defaults(threads: int | None = None) -> Iterator[None]:
 
 def usable_cpus() -> int:
     """Those that a batch system or `taskset` has granted."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    granted = os.environ.get("SLURM_CPUS_ON_NODE", "")  # not every site binds a job to its cores
+    return min(count, int(granted)) if granted.isdecimal() else count
 
 
 def default_threads() -> int:

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from noisylab.errors import InputError, nearest
 
 # Where and how a trial is run. These may change between two attempts at the same trial.
-INCIDENTAL = ("data.root", "train.device", "train.threads", "train.checkpoint_seconds", "train.extendable")
+INCIDENTAL: tuple[str, ...] = ("data.root", "train.device", "train.threads", "train.checkpoint_seconds")
+INCIDENTAL += ("train.extendable", "train.graphs")
 
 
 class Options(BaseModel):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from noisylab.backends import quiet_backends
+from noisylab.backends.private_home import has_cluster
 from noisylab.files import locate
 from noisylab.spaces.space import Space
 from noisylab.storage.heartbeat import beating
@@ -33,7 +34,7 @@ class Outcome:
 
 @quiet_backends()
 def run_plan(plan: "Plan", out: str | Path | None, quiet: bool = False, track: bool = True) -> Outcome:
-    plan.check_data()
+    prepare_data(plan)
     from noisylab.backends.tracking import Tracker
     from noisylab.reports import terminal, write_report
 
@@ -47,6 +48,17 @@ def run_plan(plan: "Plan", out: str | Path | None, quiet: bool = False, track: b
         if not quiet:
             terminal.print_outcome(report, tracker)
     return Outcome(store.path, report.trials, report.summary, interrupted)
+
+
+@quiet_backends()
+def prepare_data(plan: "Plan") -> None:
+    """Before anything is written, so that bad input leaves nothing behind."""
+    specs = plan.fetch_data()
+    if has_cluster() and any(spec.config.data.features for spec in specs):
+        from noisylab.backends.remote_features import encode_on_workers
+
+        plan.data.encode = encode_on_workers
+    plan.compute_features()
 
 
 def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker") -> bool:

@@ -50,11 +50,12 @@ class Study:
         settings: Mapping[str, Any] = {},
         out: str | Path | None = None,
         plugins: Sequence[Path] = (),
+        track: bool = True,
     ) -> Outcome:
-        """Run whatever the folder `out` lacks, log it to MLflow, and write the report."""
+        """Run whatever the folder `out` lacks, and write the report. `track` logs the trials to MLflow."""
         plan = self.plan(preset, settings, plugins)
         with isolated():
-            return run_plan(plan, out)
+            return run_plan(plan, out, track=track)
 
     def dry_run(
         self,

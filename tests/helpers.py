@@ -113,17 +113,23 @@ def drive(space, settings=None, limit=None, plugins=(), folder="study", after_ea
     """Run up to `limit` trials of a study without Ray, one after the other. Returns the schedule and their entries."""
     plan = Study(space).plan(settings=settings or {}, plugins=plugins)
     with quiet_optuna(), StudyStore.open(Path(folder).absolute(), plan.space) as store:
-        schedule, ran = Schedule(plan, store), []
-        while len(ran) != limit and (assignment := schedule.start_next()):
-            with importable(assignment.spec.modules):
-                attempt = Attempt(assignment, plan.data)
-                while schedule.report(assignment.spec.key, attempt.advance()):
-                    pass
-                attempt.close()
-            ran.append(store.entries[assignment.spec.key])
-            after_each()
+        schedule = Schedule(plan, store)
+        ran = without_ray(schedule, limit=limit, after_each=after_each)
         schedule.close()
     return schedule, ran
+
+
+def without_ray(schedule, _tracker=None, limit=None, after_each=lambda: None):
+    ran = []
+    while len(ran) != limit and (assignment := schedule.start_next()):
+        with importable(assignment.spec.modules):
+            attempt = Attempt(assignment, schedule.plan.data)
+            while schedule.report(assignment.spec.key, attempt.advance()):
+                pass
+            attempt.close()
+        ran.append(schedule.store.entries[assignment.spec.key])
+        after_each()
+    return ran
 
 
 def blocks(page, language):

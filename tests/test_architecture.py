@@ -8,7 +8,7 @@ from pathlib import Path
 from helpers import finish
 
 PACKAGE = Path(__file__).parent.parent / "noisylab"
-LEAVES = {"console", "errors", "files", "isolation", "options", "plugins", "registry", "seeding"}
+LEAVES = {"console", "devices", "errors", "files", "isolation", "options", "plugins", "registry", "seeding"}
 LEAVES |= {"logbook", "metric_names", "mistakes", "optimizers", "tensor_math", "units", "user_code", "version"}
 ROOMS = [
     "inputs",
@@ -23,7 +23,7 @@ ROOMS = [
     "storage",
     "training",
 ]
-ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "folders", "study", "cli"]
+ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "folders", "submitting", "study", "doctor", "cli"]
 LEVEL = dict.fromkeys(LEAVES, -1) | {name: level for level, name in enumerate(ROOMS)}
 LEVEL |= {"catalog": LEVEL["study"], "__init__": len(ROOMS), "__main__": len(ROOMS)}
 MODULES = {

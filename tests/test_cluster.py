@@ -35,17 +35,15 @@ def test_the_aws_file_passes_rays_and_botocores_validation():
 
 
 def test_a_cluster_scaled_to_zero_counts_the_gpus_that_it_can_start():
-    from helpers import resolve
-
     from noisylab import InputError
     from noisylab.backends.cluster import Cluster
     from noisylab.backends.preflight import feasible_resources
 
     cluster = Cluster("AWS", Path(), True, yaml.safe_load((ROOT / "cluster.yaml").read_text()))
-    resources = feasible_resources(cluster, [resolve({})])
+    resources = feasible_resources(cluster, {"auto"}, threads=1)
     assert resources.for_ray == {"cpu": 1, "gpu": 1} and cluster.slots(resources) == 8
     with pytest.raises(InputError, match="No node can run a trial"):
-        feasible_resources(cluster, [resolve({"train.threads": 9})])
+        feasible_resources(cluster, {"auto"}, threads=9)
 
 
 class Laptop:

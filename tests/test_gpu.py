@@ -1,6 +1,7 @@
 """The GPU path: what a CPU can prove of it, and what needs a card."""
 
 import logging
+import weakref
 
 import pytest
 import torch
@@ -59,7 +60,22 @@ def unsupported(*_):
     raise RuntimeError("operation not permitted when stream is capturing")
 
 
-@pytest.mark.parametrize("recorder", [faithful, stale, unsupported])
+def crowded(*_):
+    raise torch.OutOfMemoryError("CUDA out of memory")
+
+
+def test_a_trainer_that_is_let_go_frees_its_graph_at_once(monkeypatch):
+    monkeypatch.setattr(capture, "record_graph", lambda *_: lambda: torch.zeros(()))
+    trainer = trainer_for({"train.batch_size": 16})
+    trainer.captures = True
+    trainer.run_epoch()
+    graph = weakref.ref(trainer._captured[1])
+    with capture._no_collection():
+        del trainer
+        assert graph() is None
+
+
+@pytest.mark.parametrize("recorder", [faithful, stale, unsupported, crowded])
 def test_a_captured_step_checks_itself_and_falls_back_with_a_notice(recorder, monkeypatch, caplog):
     monkeypatch.setattr(capture, "record_graph", recorder)
     monkeypatch.setattr(capture.CapturedStep, "_allow_capture", lambda *_: None)  # Adam refuses it on a CPU
@@ -71,7 +87,7 @@ def test_a_captured_step_checks_itself_and_falls_back_with_a_notice(recorder, mo
             captured.run_epoch()
             captured.prepare()
     assert same_weights(captured.method.state_dict(), eager.method.state_dict())
-    assert caplog.text.count("without a CUDA graph") == (recorder is not faithful)
+    assert caplog.text.count("without a CUDA graph") == (recorder is not faithful) == bool(captured.notice)
 
 
 @needs_gpu
@@ -95,12 +111,12 @@ from noisylab.backends import cluster, preflight
 class Greedy(SingleNetwork):
     def loss(self, batch):
         if ray.get_runtime_context().get_assigned_resources()["GPU"] < 1:
-            raise torch.OutOfMemoryError
+            raise RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate")
         return self.warmup_loss(batch)
 
 ray.init = functools.partial(ray.init, num_gpus=1)  # a card that exists only in Ray's books
 cluster._usable_cpus = lambda: 2
-preflight._trials_per_gpu = lambda *_: 2
+preflight._trials_per_gpu, preflight._gpu_faults = lambda *_: 2, lambda _: []
 outcome = Study({"base": TINY | {"train.device": "auto"}, "choices": {"method.name": ["ce", "greedy"]}}).run()
 print(outcome.trials.status.tolist())
 """
@@ -111,3 +127,16 @@ def test_after_running_out_of_memory_a_study_goes_on_with_fewer_trials_per_card(
     (tmp_path / "crowded.py").write_text(CROWDED)
     output = finish(python("crowded.py", cwd=tmp_path))
     assert "from now on: 1" in output and str(["completed"] * 6) in output
+
+
+@needs_gpu
+def test_an_option_turns_graphs_off():
+    assert not trainer_for({"train.device": "cuda", "train.graphs": False}).captures
+
+
+@needs_gpu
+def test_a_capture_that_fails_on_the_card_costs_only_speed(monkeypatch):
+    trainer = trainer_for({"train.device": "cuda", "train.batch_size": 16, "method.name": "rent"}, epochs=2)
+    monkeypatch.setattr(trainer.method, "adjust_gradients", lambda: trainer.weights[0].sum().item())
+    assert trainer.run_epoch() > 0 and trainer.notice and trainer.run_epoch() > 0
+    assert not trainer_for({"train.device": "cuda", "train.batch_size": 16}, epochs=3).notice

@@ -70,3 +70,19 @@ def test_a_folder_that_holds_no_model_is_refused():
 def test_the_default_models_from_the_hub_tell_digits_apart(checkpoint, tmp_path):
     frozen = {"data.features": checkpoint, "data.image_size": 56, "data.root": tmp_path, "train.batch_size": 16}
     assert train(SMALL | frozen, "trial").summary()["test_acc"] > 0.7
+
+
+@pytest.mark.parametrize("side", [32, 48])
+@pytest.mark.parametrize("family", ["CLIP", "Siglip", "Segformer", "ViT"])
+def test_other_families_of_models_give_a_vector_for_each_image(family, side):
+    import transformers
+
+    tiny = {"hidden_size": 24, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    vision = tiny | {"image_size": 32, "patch_size": 16}
+    options = {"ViT": vision, "Segformer": {"hidden_sizes": [8, 8, 10, 24], "sr_ratios": [1] * 4}}
+    options = options.get(family, {"vision_config": vision, "text_config": tiny})
+    config = getattr(transformers, f"{family}Config")(**options)
+    getattr(transformers, f"{family}Model")(config).save_pretrained("model")
+    encoder = Encoder("model", side)
+    vectors = encoder(torch.rand(2, 3, 8, 8))
+    assert vectors.shape == (2, encoder.width) == (2, 24) and not torch.allclose(*vectors)

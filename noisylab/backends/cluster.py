@@ -7,7 +7,6 @@ import os
 import secrets
 import shutil
 import signal
-import site
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -23,12 +22,13 @@ from ray._private import ray_constants
 from ray._private.utils import get_num_cpus
 from ray.exceptions import AuthenticationError
 
+from noisylab.backends import slurm
+from noisylab.backends.private_home import BOOTSTRAP, private_home, ray_address
 from noisylab.errors import InputError
 from noisylab.isolation import TERMINATIONS, log_level, set_handler, signal_handlers_restored, usable_cpus
 from noisylab.spaces.yaml_files import read_yaml
 
 MAX_SCRATCH_BYTES = 38  # the path of Ray's sockets may have 103 bytes, and it adds 65 of its own
-BOOTSTRAP = "ray_bootstrap_config.yaml"  # `ray up` leaves this in the head's home folder
 _TOKEN = secrets.token_hex(32)  # Ray reads its token once per process
 
 
@@ -43,6 +43,11 @@ class TrialResources:
     def for_ray(self) -> dict[str, float]:
         return {"cpu": self.threads, "gpu": 1 / self.per_gpu if self.per_gpu else 0}
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """Ray would leave all cards in sight of a trial that has asked for none."""
+        return {} if self.per_gpu else {"CUDA_VISIBLE_DEVICES": ""}
+
     def roomier(self) -> "TrialResources":
         return replace(self, per_gpu=self.per_gpu // 2)
 
@@ -54,10 +59,13 @@ class Cluster:
     remote: bool = False  # whether trials may run on other machines
     launch: dict[str, Any] = field(default_factory=dict)  # the file that `ray up` was given
     environment: dict[str, str] = field(default_factory=dict)  # for trials
+    joining: int = 0  # how many nodes it must have, where `launch` does not say
 
     def __str__(self) -> str:
         cpus, gpus = (sum(node.get(kind, 0) for node in self.nodes()) for kind in ("CPU", "GPU"))
         size = f"{cpus:g} CPUs and {gpus:g} GPUs" if gpus else f"{cpus:g} CPUs"
+        if self.joining:
+            return self.where
         return f"{self.where}, up to {size}" if self.autoscales else f"{self.where}, {size}"
 
     @property
@@ -88,15 +96,20 @@ def connect() -> Iterator[Cluster]:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(_scratch_folder()))
         if ray.is_initialized():
-            yield Cluster("the Ray that this program started", scratch, remote=len(live_nodes()) > 1)
+            is_remote = len(live_nodes()) > 1 or not ray.cluster_resources().get("CPU")
+            yield Cluster("the Ray that this program started", scratch, is_remote)
             return
         bootstrap = Path.home() / BOOTSTRAP
         launch = (read_yaml(bootstrap) or {}) if bootstrap.exists() else {}
-        address = os.environ.get("RAY_ADDRESS") or ("auto" if launch else "local")
+        address, at_home = ray_address(), {"HOME": str(Path.home())}
         stack.enter_context(log_level("ray", logging.ERROR))
-        if address == "local":
+        if address == "slurm" and (count := slurm.node_count()) > 1:
+            stack.enter_context(_embedded(scratch, loopback=False))
+            stack.enter_context(slurm.other_nodes(ray.get_runtime_context().gcs_address, scratch))
+            yield Cluster(f"over the {count} nodes of this SLURM job", scratch, True, {}, at_home, joining=count)
+        elif address in ("local", "slurm"):
             stack.enter_context(_embedded(scratch))
-            yield Cluster("embedded, on loopback only", scratch, environment={"HOME": str(Path.home())})
+            yield Cluster("embedded, on loopback only", scratch, environment=at_home)
         else:
             stack.enter_context(_joined(address, scratch / "code"))
             yield Cluster(f"the cluster at {ray.get_runtime_context().gcs_address}", scratch, True, launch)
@@ -128,18 +141,15 @@ def _joined(address: str, code: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _embedded(home: Path) -> Iterator[None]:
-    # Ray has no switch for its cloud-metadata probe, but skips it if this file is in its home folder.
-    (home / BOOTSTRAP).write_text("{}")
+def _embedded(home: Path, loopback: bool = True) -> Iterator[None]:
     os.environ.setdefault("RAY_AUTH_MODE", "token")
     if "RAY_AUTH_TOKEN_PATH" not in os.environ:
         os.environ.setdefault("RAY_AUTH_TOKEN", _TOKEN)
     # Without cluster mode, Ray listens on loopback alone. It reads the variable at import, hence both.
-    os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
-    private = {"HOME": str(home), "TMPDIR": str(home), "PYTHONUSERBASE": site.getuserbase()}
-    with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+    os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0" if loopback else "1"
+    with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", not loopback):
         try:
-            with patch.dict(os.environ, private), _terminations_blocked():
+            with patch.dict(os.environ, private_home(home), RAY_ADDRESS="local"), _terminations_blocked():
                 _init("local", num_cpus=_usable_cpus(), include_dashboard=False, _temp_dir=str(home))
             yield
         finally:

@@ -1,5 +1,6 @@
 """Which MLflow store is in use, and the UI that shows it."""
 
+import logging
 import os
 import re
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from noisylab.backends import QUIET
 from noisylab.errors import InputError
+from noisylab.isolation import log_level
 
 RUNS_VIEW = "workflowType=machine_learning&orderByKey=metrics.%60objective_mean%60&orderByAsc=false"
 
@@ -27,6 +29,20 @@ def create_if_missing(uri: str) -> None:
             MlflowClient(f"sqlite:///{scratch}/new.db").search_experiments()
             if not path.exists():  # another study may have been quicker
                 Path(scratch, "new.db").replace(path)
+
+
+def check_store() -> str:
+    """That the store answers. One that is not there yet is tried out in a temporary folder."""
+    from mlflow import MlflowClient
+
+    uri = tracking_uri()
+    with log_level("mlflow", logging.ERROR), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        is_new = (path := _database(uri)) and not path.exists()
+        try:
+            MlflowClient(f"sqlite:///{scratch}/new.db" if is_new else uri).search_experiments(max_results=1)
+        except Exception as error:  # each kind of store has errors of its own, which may quote its password
+            raise InputError(redact(f"{uri} does not answer: {str(error).splitlines()[0][:200]}")) from None
+    return f"{redact(uri)} {'can be made' if is_new else 'answers'}"
 
 
 def _database(uri: str) -> Path | None:

@@ -16,6 +16,7 @@ class Progress:
     def __init__(self, schedule: Schedule) -> None:
         self.console, self.schedule = terminal(), schedule
         self.counts: Counter[str] = Counter()
+        self.said = {""}
         self.bars: dict[str, progress.TaskID] = {}
         self.view = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
@@ -45,6 +46,11 @@ class Progress:
             self.bars[key] = self.view.add_task(f"  {entry.name[:60]}", total=entry.length, note="")
         if key in self.bars:
             self.view.update(self.bars[key], completed=row["epoch"], note=f"val {row['val_acc']:.1%}")
+
+    def say_once(self, notice: str) -> None:
+        if notice not in self.said:
+            self.said.add(notice)
+            self.console.print(notice)
 
     def end(self, key: str) -> None:
         if key in self.bars:

@@ -1,7 +1,9 @@
 """Carrying out a schedule on Ray Tune."""
 
 import logging
+import math
 import os
+import time
 import warnings
 from typing import Any
 from unittest.mock import patch
@@ -23,9 +25,11 @@ from noisylab.isolation import log_level, signal_handlers_restored
 from noisylab.scheduling.schedule import Schedule
 
 RESTARTS = 2  # of a trial whose worker dies
+RECOUNT_SECONDS = 2  # nodes come and go
 TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000000",  # the folder is the record, so Tune's snapshots are never read
+    "TUNE_MAX_PENDING_TRIALS_PG": "100000",  # `next_config` decides how many wait
     "RAY_AIR_NEW_OUTPUT": "0",
 }
 
@@ -57,15 +61,14 @@ class AshaScheduler(FIFOScheduler):
         super().__init__()
         self.schedule, self.cluster, self.resources = schedule, cluster, resources
         self.tracker, self.progress = tracker, progress
-        self.slots = schedule.slots = cluster.slots(resources)
+        self._counted_at = -math.inf
         self.crowded = False  # a trial ran out of memory on a card that it shared
         self.keys: dict[str, str] = {}  # of the running trials, by Tune's id
         self.trials: dict[str, Any] = {}  # Tune's own
 
     def run(self, data: Any) -> None:
         with (
-            # Waiting trials are what makes the autoscaler add nodes.
-            patch.dict(os.environ, TUNE_ENVIRONMENT, TUNE_MAX_PENDING_TRIALS_PG=str(self.slots)),
+            patch.dict(os.environ, TUNE_ENVIRONMENT),
             warnings.catch_warnings(action="ignore"),
             log_level("ray", logging.CRITICAL),
             signal_handlers_restored(),
@@ -73,7 +76,7 @@ class AshaScheduler(FIFOScheduler):
             try:
                 tune.run(
                     Worker,
-                    config={"data": data, "environment": self.cluster.environment},
+                    config={"data": data, "environment": self.cluster.environment | self.resources.environment},
                     search_alg=TuneSearcher(self),
                     scheduler=self,
                     num_samples=-1,
@@ -93,15 +96,23 @@ class AshaScheduler(FIFOScheduler):
             raise KeyboardInterrupt
 
     def next_config(self, trial_id: str) -> dict[str, Any] | str | None:
-        if len(self.keys) > self.slots:  # one waiting trial keeps an actor busy; more would be proposed blindly
+        if len(self.keys) >= self._room():
             return None
         if not self.crowded and (assignment := self.schedule.start_next()):
             self.keys[trial_id] = assignment.spec.key
             return {"assignment": Parcel.of(assignment, [assignment.spec])}
         return Searcher.FINISHED if self.crowded or self.schedule.finished else None
 
+    def _room(self) -> int:
+        """How many trials may run or wait. Those that wait keep the actors busy, and make an autoscaler add nodes."""
+        if time.monotonic() - self._counted_at > RECOUNT_SECONDS:
+            self.schedule.slots, self._counted_at = max(1, self.cluster.slots(self.resources)), time.monotonic()
+        may_double = self.cluster.remote and self.schedule.waiting  # a search would propose more of them blindly
+        return self.schedule.slots + (self.schedule.slots if may_double and not self.cluster.autoscales else 1)
+
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
         key, news = self.keys[trial.trial_id], result["news"]
+        self.progress.say_once(result.get("notice", ""))
         self.crowded |= isinstance(news, Fault) and news.out_of_gpu_memory and self.resources.per_gpu > 1
         if self.crowded:
             self.schedule.put_back(self.keys.pop(trial.trial_id))

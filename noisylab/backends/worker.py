@@ -14,6 +14,7 @@ from ray import tune
 
 from noisylab.backends.parcel import Parcel
 from noisylab.data import DataStore
+from noisylab.devices import is_out_of_memory
 from noisylab.isolation import torch_defaults
 from noisylab.mistakes import describe
 from noisylab.scheduling.attempt import REPORT_SECONDS, Assignment, Attempt
@@ -51,7 +52,7 @@ class Worker(tune.Trainable):
         if not wait([self.training], 1.5 * REPORT_SECONDS).done:
             return {"news": NO_NEWS}
         news, self.training = self.training.result(), None
-        return {"news": news}
+        return {"news": news, "notice": self.attempt.trial.trainer.notice if self.attempt else ""}
 
     def _advance(self) -> Result | Fault:
         kinds = []
@@ -64,7 +65,7 @@ class Worker(tune.Trainable):
                 self.attempt = self.attempt or Attempt(assignment, self.store)
                 return self.attempt.advance()
         except (Exception, SystemExit) as error:  # it fails this trial alone, and the actor lives on
-            return Fault(describe(error, kinds), traceback.format_exc(), isinstance(error, torch.OutOfMemoryError))
+            return Fault(describe(error, kinds), traceback.format_exc(), is_out_of_memory(error))
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         wait([self.training] if self.training else [])

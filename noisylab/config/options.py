@@ -45,6 +45,7 @@ class TrainOptions(Options):
         "auto", "`auto` is bfloat16 for convolutional models on hardware that has it."
     )
     device: str = option("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    graphs: bool = option(True, "On a GPU, replay each step from a CUDA graph where the method allows it.")
     threads: int | None = option(None, "CPU threads. Default: all for one trial, one in a study.", ge=1, le=1024)
     checkpoint_seconds: float = option(60.0, "Save after an epoch if this long has passed since the last time.", ge=0)
     diagnostics: bool = option(True, "Write `diagnostics.json` when the trial ends.")

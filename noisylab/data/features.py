@@ -1,7 +1,9 @@
 """Frozen features: computed once per image, and kept under a hash of the image and of the model's weights."""
 
+import functools
 import itertools
 import sqlite3
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -11,12 +13,14 @@ from rich.console import Console
 from rich.progress import track
 
 from noisylab.data.dataset import Dataset, Features
+from noisylab.devices import choose_device
 from noisylab.inputs.images import MAX_SIDE, Images, fingerprints, pixels
 from noisylab.models.hub import Encoder, weights_digest
 from noisylab.models.network import has_bfloat16
 
 COMMIT = 128  # images, the most that an interruption loses
 CPU_BATCH = 4  # so that activations stay in the processor's cache
+Encode = Callable[[Encoder, Iterable[np.ndarray]], Iterator[np.ndarray]]  # from chunks of pixels to their features
 
 
 def features_of(dataset: Dataset, checkpoint: str) -> Features:
@@ -25,11 +29,11 @@ def features_of(dataset: Dataset, checkpoint: str) -> Features:
     return dataset.features[checkpoint]
 
 
-def embedded(dataset: Dataset, checkpoint: str, part: str, ids: np.ndarray) -> np.ndarray:
+def embedded(dataset: Dataset, checkpoint: str, part: str, ids: np.ndarray, encode: Encode | None) -> np.ndarray:
     """The frozen features of these examples of the part `train` or `test`. No others are computed."""
     images, parts = getattr(dataset, f"{part}_images"), features_of(dataset, checkpoint).parts
     if len(missing := ids[~parts[part][1][ids]] if part in parts else ids):
-        found = embed(images[missing], checkpoint, dataset.ref.image_size or MAX_SIDE, dataset.ref.root)
+        found = embed(images[missing], checkpoint, dataset.ref.image_size or MAX_SIDE, dataset.ref.root, encode)
         vectors, there = parts.setdefault(
             part, (np.zeros((len(images), *found.shape[1:]), np.float32), np.zeros(len(images), bool))
         )
@@ -37,7 +41,7 @@ def embedded(dataset: Dataset, checkpoint: str, part: str, ids: np.ndarray) -> n
     return parts[part if len(ids) else "train"][0][ids]
 
 
-def embed(images: Images, checkpoint: str, side: int, root: Path) -> np.ndarray:
+def embed(images: Images, checkpoint: str, side: int, root: Path, encode: Encode | None = None) -> np.ndarray:
     """Features [N, 1, 1, D]: a vector is an image of one pixel with many channels."""
     keys, path = fingerprints(images), root / "features" / f"{weights_digest(checkpoint)}-{side}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,15 +54,20 @@ def embed(images: Images, checkpoint: str, side: int, root: Path) -> np.ndarray:
         if missing := list({key: place for place, key in enumerate(keys) if not stored(key)}.values()):
             console = Console(stderr=True, markup=False, highlight=False)
             console.print(f"Computing features of {len(missing):,} images with {checkpoint}, once.", soft_wrap=True)
-            encoder = Encoder(checkpoint, side).to("cuda" if torch.cuda.is_available() else "cpu")
-            for start in track(range(0, len(missing), COMMIT), "features", console=console):
-                places = missing[start : start + COMMIT]
-                vectors = _encode(encoder, pixels(images[places], (side, side, 3)))
+            chunks = [missing[start : start + COMMIT] for start in range(0, len(missing), COMMIT)]
+            encode = encode or functools.partial(encode_here, "auto")
+            found = encode(Encoder(checkpoint, side), (pixels(images[places], (side, side, 3)) for places in chunks))
+            for places, vectors in zip(track(chunks, "features", console=console), found, strict=True):
                 with cache:
                     rows = [(keys[place], vector.tobytes()) for place, vector in zip(places, vectors, strict=True)]
                     cache.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
         joined = bytearray().join(itertools.chain.from_iterable(stored(key) or () for key in keys))
     return np.frombuffer(joined, np.float32).reshape(len(keys), 1, 1, -1)
+
+
+def encode_here(device: str, encoder: Encoder, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    encoder = encoder.to(choose_device(device))
+    return (_encode(encoder, images) for images in chunks)
 
 
 @torch.no_grad()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from noisylab.data.batches import Examples
 from noisylab.data.dataset import Dataset, DatasetInfo
-from noisylab.data.features import embedded
+from noisylab.data.features import Encode, embedded
 from noisylab.data.noise import Clean, Noise, checked_matrix
 from noisylab.data.options import DataOptions
 from noisylab.errors import InputError
@@ -77,11 +77,12 @@ def knows_truth(info: DatasetInfo, noise: Noise) -> bool:
     return info.clean or not isinstance(noise, Clean)
 
 
-def split(dataset: Dataset, data: DataOptions, noise: Noise, seed: int) -> Splits:
+def split(dataset: Dataset, data: DataOptions, noise: Noise, seed: int, encode: Encode | None = None) -> Splits:
+    """`encode` computes the frozen features that are missing."""
     ids, held_out, test_ids = choose_examples(dataset, data, seed)
     observed, matrix = _corrupted(dataset, ids, noise, seed)
     labels, clean = torch.from_numpy(observed), torch.from_numpy(dataset.train_labels[ids])
-    images, test_images = inputs_of(dataset, data, "train", ids), inputs_of(dataset, data, "test", test_ids)
+    images, test_images = (_inputs(dataset, data, *part, encode) for part in (("train", ids), ("test", test_ids)))
     held = in_memory(images)
     if data.perturbation:
         haze = torch.from_numpy(numpy_stream(seed, "perturbation").random(images.shape, np.float32))
@@ -106,8 +107,10 @@ def _corrupted(dataset: Dataset, ids: np.ndarray, noise: Noise, seed: int) -> tu
     return observed.astype(np.int64, copy=False), checked_matrix(noise.corrupt, matrix, classes)
 
 
-def inputs_of(dataset: Dataset, data: DataOptions, part: str, ids: np.ndarray) -> Images:
-    return embedded(dataset, data.features, part, ids) if data.features else getattr(dataset, f"{part}_images")[ids]
+def _inputs(dataset: Dataset, data: DataOptions, part: str, ids: np.ndarray, encode: Encode | None) -> Images:
+    if not data.features:
+        return getattr(dataset, f"{part}_images")[ids]
+    return embedded(dataset, data.features, part, ids, encode)
 
 
 def in_memory(images: Images) -> Tensor | ImageFiles:

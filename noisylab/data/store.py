@@ -1,7 +1,9 @@
 """The data of one call or study: each set is read once, and each split made once."""
 
+import functools
 import hashlib
 import os
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from noisylab.data.dataset import DATASETS, Dataset, DatasetInfo, DatasetRef, fetch
-from noisylab.data.features import features_of
+from noisylab.data.features import encode_here, features_of
 from noisylab.data.noise import Noise
 from noisylab.data.options import DataOptions
 from noisylab.data.splits import Splits, choose_examples, split
@@ -24,6 +26,7 @@ class DataStore:
 
     def __init__(self, *datasets: Dataset) -> None:
         self.datasets = {dataset.ref: dataset for dataset in datasets}
+        self.encode: Callable[..., Iterator[np.ndarray]] = encode_here  # or on a cluster's workers
         self._splits: dict[tuple, Splits] = {}
         self._digests: dict[tuple, str] = {}
 
@@ -39,10 +42,11 @@ class DataStore:
             self.datasets[ref] = _read_built_in(ref) if ref.name in DATASETS else _read_users(ref)
         return self.datasets[ref]
 
-    def splits(self, data: DataOptions, noise: Noise, seed: int) -> Splits:
+    def splits(self, data: DataOptions, noise: Noise, seed: int, device: str = "auto") -> Splits:
+        """Frozen features that are missing are computed on that device."""
         key = data, type(noise), noise.model_dump_json(), seed
         if key not in self._splits:
-            self._splits[key] = split(self.load(data.ref), data, noise, seed)
+            self._splits[key] = split(self.load(data.ref), data, noise, seed, functools.partial(self.encode, device))
         if len(self._splits) > KEPT_SPLITS:
             del self._splits[next(iter(self._splits))]
         return self._splits[key]

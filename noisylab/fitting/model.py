@@ -14,10 +14,11 @@ from torch import Tensor, nn
 
 from noisylab.config.trial_config import CHOSEN, Component
 from noisylab.data import Examples
-from noisylab.data.features import embed
+from noisylab.data.features import embed, encode_here
 from noisylab.data.options import default_root
 from noisylab.data.splits import in_memory
 from noisylab.data.user_data import Layout
+from noisylab.devices import choose_device
 from noisylab.errors import InputError
 from noisylab.files import write_bytes, write_json
 from noisylab.inputs.collection import ReadOptions
@@ -29,7 +30,6 @@ from noisylab.models.hub import Encoder, weights_digest
 from noisylab.seeding import seeded
 from noisylab.storage import tensors
 from noisylab.task import RunLength, Task
-from noisylab.training.hardware import choose_device
 from noisylab.user_code import importable, modules_of
 
 FORMAT = 2
@@ -74,12 +74,14 @@ class Model:
 
     @torch.no_grad()
     def probabilities(self, inputs: Images) -> Tensor:
-        margin, device = self.layout.margin, choose_device("auto")
+        asked = "cpu" if self.settings["train.device"] == "cpu" else "auto"  # this may be another machine
+        margin, device = self.layout.margin, choose_device(asked)
         if checkpoint := self.settings["data.features"]:
             if weights_digest(checkpoint) != self.features_digest:
                 raise InputError(f"{checkpoint} is no longer the model that training saw. Fit again.")
             root = Path(self.settings["data.root"])
-            inputs, margin = embed(inputs, checkpoint, self._side, root if root.is_dir() else default_root()), 0
+            root, encode = root if root.is_dir() else default_root(), functools.partial(encode_here, asked)
+            inputs, margin = embed(inputs, checkpoint, self._side, root, encode), 0
         elif not isinstance(inputs, ImageFiles):
             inputs = pixels(inputs, self.layout.each)
         examples = Examples(in_memory(inputs), torch.zeros(len(inputs)), self.mean, self.std, margin=margin).to(device)

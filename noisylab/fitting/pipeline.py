@@ -32,7 +32,7 @@ from noisylab.options import parse
 from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
 from noisylab.reports.study_results import StudyResults
-from noisylab.running import run_plan
+from noisylab.running import prepare_data, run_plan
 from noisylab.spaces.space import jsonable
 from noisylab.storage.study_store import StudyStore
 from noisylab.training.evaluation import NotFinite, predict, share
@@ -70,7 +70,7 @@ def fit(
         raise InputError(f"{path} has {labelled} labelled examples; a fit needs {MIN_LABELLED} or more.")
     terminal().print(f"Data    {labelled:,} examples in {user_data.dataset.info.classes} classes")
     plan = plan_search(user_data.dataset, time_budget, given, plugins)
-    plan.check_data()
+    prepare_data(plan)
     folders.claim(folder, user_data.training_digest)
 
     outcome = run_plan(plan, folder / "study", quiet=True, track=track)
@@ -93,7 +93,7 @@ def fit(
 
 def _finish(folder: Path, user_data: UserDataset, store: DataStore, pick: Pick, rival: Pick) -> Fit:
     config = pick.config
-    splits = store.splits(config.data, config.noise.options, config.seed)
+    splits = store.splits(config.data, config.noise.options, config.seed, config.train.device)
     train, test = splits.train, splits.truth.test
     found, held_out_accuracy = cross_validate(pick, train)
     # What kept the pick from memorising wrong labels may now keep it from learning the corrected ones.

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -67,7 +68,11 @@ class Encoder(nn.Module):
         super().__init__()
         folder, self.side = folder_of(checkpoint), side
         try:
-            self.model, loading = _load(folder)
+            whole, loading = _load(folder)
+            self.model = getattr(whole, "vision_model", whole)  # CLIP and SigLIP also have a model of texts
+            is_resized = getattr(self.model.config, "image_size", side) != side
+            can_resize = "interpolate_pos_encoding" in inspect.signature(self.model.forward).parameters
+            self.arguments = {"interpolate_pos_encoding": True} if is_resized and can_resize else {}
             # A classifier's checkpoint has no weights for the pooler, which would then be random.
             self.pooled = not any("pooler" in name for name in loading["missing_keys"])
             for name, values in zip(("mean", "std"), _normalization(folder), strict=True):
@@ -81,9 +86,12 @@ class Encoder(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if x.shape[2:] != (self.side, self.side):
             x = nn.functional.interpolate(x, self.side, mode="bicubic")
-        output = self.model(pixel_values=(x - self.mean) / self.std)
+        output = self.model(pixel_values=(x - self.mean) / self.std, **self.arguments)
         pooled = getattr(output, "pooler_output", None) if self.pooled else None
-        return output.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
+        if pooled is not None:
+            return pooled.flatten(1)
+        states = output.last_hidden_state
+        return states.mean(dim=(2, 3)) if states.dim() == 4 else states[:, 0]  # a feature map, or a class token
 
 
 def _load(folder: Path) -> tuple[Any, dict[str, Any]]:

@@ -36,8 +36,10 @@ def print_outcome(report: Report, tracker: Tracker) -> None:
     for error in report.trials[report.trials.status == "error"].drop_duplicates("reason").head(3).itertuples():
         lines.append(f"Error   {error.reason} (see {store.trial(error.key).path})")
     lines.append(f"Report  {store.path / 'report.html'}")
-    if tracker.failure:
-        command = shlex.join(["noisylab", "sync", str(store.path)])
+    command = shlex.join(["noisylab", "sync", str(store.path)])
+    if not tracker.uri:
+        lines.append(f"MLflow  not used; `{command}` sends the runs there")
+    elif tracker.failure:
         lines.append(f"{tracker.failure}\nNo result is lost. When it is back, run `{command}`.")
     else:
         lines.append(f"MLflow  {ui_hint(tracker.experiment)}")

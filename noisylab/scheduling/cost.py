@@ -12,11 +12,11 @@ import torch
 from noisylab.config.keys import warmup_key
 from noisylab.config.spec import scorer_config
 from noisylab.config.trial_config import TrialConfig
+from noisylab.devices import choose_device
 from noisylab.isolation import usable_cpus
 from noisylab.mistakes import describe
 from noisylab.scheduling.asha import Asha, Bracket, default_ranking
 from noisylab.spaces.plan import Job, Plan
-from noisylab.training.hardware import choose_device
 from noisylab.training.timing import TrialCost, can_time, time_trial
 from noisylab.user_code import importable, modules_of
 

@@ -115,12 +115,15 @@ class Plan:
                 for choice in combinations({key: axis[end] if is_range(axis) else axis for key, axis in axes.items()}):
                     yield self.job("search", condition, choice, self.space.search.seed, arm)
 
-    def check_data(self) -> None:
-        """Fetch and check every data set before anything starts, and compute the frozen features that it needs."""
+    def fetch_data(self) -> list[TrialSpec]:
+        """Download and check every data set and pretrained model, which a trial's key needs."""
+        return [job.spec for job in self.samples]
+
+    def compute_features(self) -> None:
         prepared = set()
         for job in self.samples:
-            config = job.spec.config
+            config = job.config
             for seed in {config.seed, *self.space.seeds} if config.data.features else ():
                 if (config.data, seed) not in prepared:
                     prepared.add((config.data, seed))
-                    self.data.splits(config.data, config.noise.options, seed)
+                    self.data.splits(config.data, config.noise.options, seed, config.train.device)

@@ -91,18 +91,21 @@ class StudyStore:
             raise InputError(f"{file} is not a study that noisylab wrote.") from None
 
     @classmethod
+    def check_free(cls, path: Path, space: Space) -> None:
+        if (path / "study.json").exists():
+            if (name := cls.read(path).space.name) != space.name:
+                raise InputError(f"{path} holds the study {name}. Choose another --out.")
+        elif path.is_file() or any(not name.name.startswith(".") for name in path.glob("*")):
+            raise InputError(f"{path} is in use for something that is not a study. Choose another --out.")
+
+    @classmethod
     @contextmanager
     def open(cls, path: Path, space: Space) -> Iterator["StudyStore"]:
         """Start or go on with the study of that name, and hold its folder against other drivers."""
-        if (path / "study.json").exists():
-            cls.read(path)  # before the lock, which leaves a file
-        elif path.is_file() or any(not name.name.startswith(".") for name in path.glob("*")):
-            raise InputError(f"{path} is in use for something that is not a study. Choose another --out.")
+        cls.check_free(path, space)  # before the lock, which leaves a file
         with sole_driver(path):
             exists = (path / "study.json").exists()
             store = cls.read(path) if exists else cls(path, StoredStudy(format=migration.FORMAT, space=space))
-            if space.name != store.space.name:
-                raise InputError(f"{path} holds the study {store.space.name}. Choose another --out.")
             store.stored.space = space
             yield store
 

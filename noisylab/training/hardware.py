@@ -1,4 +1,4 @@
-"""Which device a trial runs on, and in what precision."""
+"""In what precision a trial runs, and with which allocator."""
 
 import ctypes
 import platform
@@ -6,17 +6,8 @@ import platform
 import torch
 
 from noisylab.config.trial_config import TrialConfig
-from noisylab.errors import InputError
+from noisylab.devices import choose_device
 from noisylab.models.network import has_bfloat16
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise InputError(f"train.device={name}, but PyTorch sees {torch.cuda.device_count()} GPUs here.")
-    return device
 
 
 def tune_allocator() -> None:

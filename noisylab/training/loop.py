@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from noisylab.config.trial_config import TrialConfig
 from noisylab.data import Batch, DataStore, Examples, TrueNoise
+from noisylab.devices import choose_device
 from noisylab.errors import InputError
 from noisylab.methods import Method, Phase
 from noisylab.mistakes import mistake_in
@@ -19,7 +20,7 @@ from noisylab.models.average import Average, running_statistics
 from noisylab.seeding import derive, seeded, torch_stream
 from noisylab.task import RunLength, Task
 from noisylab.training.capture import CapturedStep, Step, allows_capture
-from noisylab.training.hardware import choose_device, choose_dtype
+from noisylab.training.hardware import choose_dtype
 from noisylab.user_code import is_built_in, is_users
 
 
@@ -45,13 +46,14 @@ class Trainer:
         self.finished = 0  # epochs, the warm-up included
         self.generator = torch.Generator(self.device)  # of batch order and augmentation, the same for all methods
         kinds = [part.kind for part in (config.method, config.transition, config.optimizer) if part]
-        self.captures = self.device.type == "cuda" and not examples.on_disk and all(map(allows_capture, kinds))
+        can_capture = self.device.type == "cuda" and not examples.on_disk and all(map(allows_capture, kinds))
+        self.captures = config.train.graphs and can_capture
         self._captured: tuple[object, CapturedStep] | None = None
 
     @classmethod
     def of(cls, config: TrialConfig, store: DataStore) -> "Trainer":
         """On the config's own training split."""
-        splits = store.splits(config.data, config.noise.options, config.seed)
+        splits = store.splits(config.data, config.noise.options, config.seed, config.train.device)
         return cls(config, splits.train, splits.truth.noise)
 
     @property
@@ -62,6 +64,11 @@ class Trainer:
     def phase(self) -> Phase:
         """The phase of the coming epoch."""
         return next(phase for phase, start in self._starts() if self.finished < start + phase.epochs)
+
+    @property
+    def notice(self) -> str:
+        """What the user should know of its speed."""
+        return self._captured[1].refusal if self._captured else ""
 
     @property
     def is_extendable(self) -> bool:
@@ -179,9 +186,9 @@ class Trainer:
         if not self.captures:
             return step
         frozen = phase.name, self.optimizers[0].param_groups[0]["lr"]  # a graph has these built in
-        if self._captured is None or (self._captured[0] != frozen and not self._captured[1].refused):
-            self._captured = frozen, CapturedStep(step, self.method, self.optimizers, self.generator)
-        return step if self._captured[1].refused else self._captured[1]
+        if self._captured is None or (self._captured[0] != frozen and not self.notice):
+            self._captured = frozen, CapturedStep(self.method, self.optimizers, self.generator)
+        return functools.partial(self._captured[1], step)
 
     def _with_rising_rate(self, step: Step, steps: int) -> Step:
         counter = itertools.count(1)

@@ -16,11 +16,11 @@ from noisylab.data import Batch, DataStore, Splits
 from noisylab.data.dataset import Dataset
 from noisylab.data.noise import Symmetric
 from noisylab.data.splits import choose_examples, split
+from noisylab.devices import choose_device
 from noisylab.isolation import torch_defaults
 from noisylab.training.capture import Step
 from noisylab.training.diagnostics import diagnose
 from noisylab.training.evaluation import Evaluator, probe_size
-from noisylab.training.hardware import choose_device
 from noisylab.training.loop import Trainer
 
 SAMPLE_BATCHES = {"slow": 2, "quick": 16}  # convolutions on a CPU are the slow ones

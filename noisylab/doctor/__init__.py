@@ -1,0 +1,1 @@
+"""`noisylab doctor`: whether studies will run on this machine."""
