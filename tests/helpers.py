@@ -1,7 +1,10 @@
 import re
 import socket
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import torch
 
 from noisylab import Study
@@ -86,7 +89,13 @@ def same_weights(first, second):
 
 
 def finish(process, expected=0, timeout=240):
-    output = process.communicate(timeout=timeout)[0]
+    try:
+        output = process.communicate(timeout=timeout)[0]
+    except subprocess.TimeoutExpired as timed_out:
+        for late in (*psutil.Process(process.pid).children(recursive=True), process):
+            with suppress(psutil.Error):
+                late.kill()
+        raise AssertionError(f"timed out after: {(timed_out.output or b'').decode()}") from None
     assert process.returncode == expected, output
     return output
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -137,7 +138,7 @@ def test_the_kubernetes_manifest_fits_its_schemas_and_its_command_resolves(monke
     assert CliRunner().invoke(app, ["study", *words, "--dry-run"]).exit_code == 0
 
 
-# Like an autoscaler that says nothing of its limits, it adds a node whenever work waits, up to three.
+# Like an autoscaler that says nothing of its limits, it adds a node whenever all are busy, up to three.
 GROWING = """
 import os, pathlib, threading, time
 from noisylab.backends import QUIET
@@ -145,7 +146,6 @@ os.environ.update(QUIET, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
 os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=os.urandom(32).hex())
 (pathlib.Path.home() / "ray_bootstrap_config.yaml").write_text("{}")
 import ray
-from ray.autoscaler.v2.sdk import get_cluster_status
 from ray.cluster_utils import Cluster
 from helpers import TINY
 from noisylab import Study
@@ -157,23 +157,22 @@ class Node(Metric):
     def measure(self, method, truth):
         # No trial ends before all three nodes have one.
         pathlib.Path(HERE, "on-" + ray.get_runtime_context().get_node_id()).touch()
-        deadline = time.time() + 120
+        deadline = time.time() + 60
         while len(list(pathlib.Path(HERE).glob("on-*"))) < 3 and time.time() < deadline:
             time.sleep(0.2)
 
 def scale():
-    for _ in range(3):
-        while True:
-            time.sleep(1)
-            waiting = get_cluster_status(cluster.gcs_address).resource_demands
-            if waiting.placement_group_demand or waiting.ray_task_actor_demand:
-                break
-        cluster.add_node(num_cpus=1, object_store_memory=10**8)
+    for nodes in range(3):
+        while len(list(pathlib.Path().glob("on-*"))) < nodes or not list(pathlib.Path().glob("cache/*/*")):
+            time.sleep(0.2)
         time.sleep(3)
+        cluster.add_node(num_cpus=1, object_store_memory=10**8)
+    threading.Event().wait()  # the nodes' processes would end with this thread
 
 HERE, features._encode = os.getcwd(), None  # the driver computes no features
 cluster = Cluster(True, head_node_args={"num_cpus": 0, "include_dashboard": False, "object_store_memory": 10**8})
 ray.init(cluster.address)
+ray._private.utils.set_sigterm_handler = lambda _: None  # which only the main thread could do
 threading.Thread(target=scale, daemon=True).start()
 base = TINY | {"train.metrics": "node", "model.name": "mlp", "data.features": "model", "data.image_size": 16}
 outcome = Study({"base": base | {"data.root": "cache"}, "seeds": range(4)}).run(track=False)
@@ -187,7 +186,8 @@ cluster.shutdown()
 def test_a_cluster_that_scales_from_zero_computes_the_features_and_is_used_in_full(python, tmp_path):
     tiny_checkpoint("model")
     (tmp_path / "growing.py").write_text(GROWING)
-    assert f"{['completed'] * 4} 3 nodes" in finish(python("growing.py", cwd=tmp_path), timeout=400)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:
+        assert f"{['completed'] * 4} 3 nodes" in finish(python("growing.py", cwd=tmp_path, RAY_TMPDIR=short))
 
 
 @pytest.mark.slow
