@@ -1,4 +1,4 @@
-# One study on Kubernetes, through KubeRay 1.5.1 or later. docs/cluster.md is the guide.
+# One study on Kubernetes, through KubeRay 1.6 or later. docs/cluster.md is the guide.
 # Fill in YOUR_IMAGE and YOUR_CLAIM. This file has never been launched.
 apiVersion: ray.io/v1
 kind: RayJob
