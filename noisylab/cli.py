@@ -170,7 +170,8 @@ def slurm(
         if only_print:
             typer.echo(script, nl=False)
         else:
-            typer.echo(f"Submitted job {submit(script)}. Follow it with: noisylab status {shlex.quote(str(folder))}")
+            following = shlex.join(["noisylab", "status", str(folder)])
+            typer.echo(f"Submitted job {submit(script)}. Once it has started, follow it with: {following}")
 
 
 @app.command()

@@ -2,6 +2,8 @@
 
 import hashlib
 import importlib.util
+import os
+import re
 import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
@@ -67,12 +69,18 @@ def _load(plugin: Path) -> None:
     # Cached bytecode would hide an edit that is made within the same second.
     with patch.object(sys, "path", [*map(str, folders), *sys.path]), patch.object(sys, "dont_write_bytecode", True):
         try:
-            if plugin.is_dir() or (root != plugin.parent and plugin.relative_to(root).parts[0] not in OUR_PACKAGES):
+            if plugin.is_dir() or _uses_its_package(plugin, root):
                 _import_from_package(plugin, root)
             else:
                 _run_file(plugin)
         except Exception as error:
             raise InputError(f"The plugin {plugin} failed to load: {describe(error)}") from error
+
+
+def _uses_its_package(file: Path, root: Path) -> bool:
+    package = file.relative_to(root).parts[0]
+    imports_it = rb"^\s*(from\s+\.|(from|import)\s+%s\b)" % re.escape(os.fsencode(package))
+    return root != file.parent and bool(re.search(imports_it, file.read_bytes(), re.MULTILINE))
 
 
 def _import_from_package(plugin: Path, root: Path) -> None:

@@ -118,6 +118,24 @@ def test_a_package_is_a_plugin_and_its_copy_reruns_a_trial_after_an_edit(plugin)
     assert same_weights(weights_of(Path(f"rerun-{first.key}")), weights_of(Path("study/trials", first.key)))
 
 
+def test_a_file_that_only_lies_in_a_package_runs_by_itself():
+    write_files({"code/__init__.py": "raise SystemError", "code/mine.py": HEAD + method()})
+    load_plugins(["code/mine.py"])
+    assert "mine" in METHODS
+
+
+def test_two_versions_of_a_method_differ_in_mlflow():
+    from mlflow import MlflowClient
+
+    for result in ("losses.mean()", "losses.sum()"):
+        load(method(step="self.log('spread', losses.std())", result=result))
+        drive({"base": MINE, "seeds": [0], "pruning": "none"})
+        noisylab.sync("study")
+    runs = MlflowClient(f"sqlite:///{Path('mlflow.db').absolute()}").search_runs(["1"])
+    assert {run.data.tags["noisylab.code"] for run in runs} == {path.name for path in Path("study/code").iterdir()}
+    assert len({run.info.run_name for run in runs}) == 2 and all(run.data.metrics["spread"] > 0 for run in runs)
+
+
 def test_provenance_names_the_versions_the_machine_and_the_commit():
     def git(*words):
         return subprocess.check_output(["git", "-c", "user.name=t", "-c", "user.email=t", *words], text=True).strip()
@@ -272,9 +290,10 @@ MISTAKES = {
         "has changed the method or the data",
     ),
     "a metric that tells the method": (
-        METRIC.format(at_def=HERE, body="method.clean = truth.clean", end=".mean()"),
-        TINY | OWN_METRIC,
-        "has changed the method or the data",
+        METRIC.format(at_def="", body="method.clean = truth.clean", end=".mean()")
+        + method(step="losses = losses * (batch.y == self.clean[batch.ids])" + HERE),
+        MINE | OWN_METRIC,
+        "self.clean carries state",
     ),
 }
 
@@ -293,8 +312,7 @@ def test_a_mistake_is_named_at_the_users_line(case):
 
 def test_attributes_that_carry_nothing_over_are_left_alone():
     init = "self.table = torch.ones(10); self.weights = list(self.parameters()); self.f = lambda x: x; self.cut = None"
-    step = (
-        "self.last = losses; losses = self.f(losses * self.table[batch.y]).clamp_max(self.cut) + 0 * len(self.weights)"
-    )
-    load(method(init, step) + "    def plan(self, loop): self.cut = 5.0 + loop.epoch\n")
+    step = "self.last = losses.detach(); losses = self.f(losses * self.table[batch.y]).clamp_max(self.cut)"
+    plan = "    def plan(self, loop): __import__('copy').deepcopy(self); self.cut = len(self.weights) + loop.epoch\n"
+    load(method(init, step) + plan)
     assert train(MINE, "trial").status == "completed"

@@ -187,7 +187,7 @@ def test_a_search_takes_declared_and_given_ranges_and_an_override_can_fix_one():
         ("noise.labels=worst", "noise.kind=symmetric has no option noise.labels"),
         ("noise.kind=human", "noise.labels is required"),
         ("method.beta=0.1", "has no option method.beta; that belongs to apl, causal"),
-        ("train.optimizer=adamw", "'adam' or 'sgd'"),
+        ("train.optimizer=lion", "adam, adamw, sgd"),
         ("data.train_size=99999", "more than the 1347"),
         ("seed=a", "seeds"),
         ("seed=-1", "seed=-1"),

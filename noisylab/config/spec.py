@@ -46,7 +46,7 @@ def scorer_config(config: TrialConfig, store: DataStore) -> TrialConfig | None:
     """It has no choice in it, so rivals are all scored alike. None where the score is plain accuracy."""
     if config.validation.score == "plain" or not config.data.val_fraction:
         return None
-    kept = ("seed", "data.", "noise.", "train.device")
+    kept = ("seed", "data.", "noise.", "train.device", "train.graphs")
     settings = {k: v for k, v in config.flat().items() if k.startswith(kept) and k not in TRAINING_CHOICES}
     settings |= {"model.name": config.validation.model, "transition.name": config.validation.transition}
     return resolve(settings | {"method.name": "fl", "train.warmup": config.validation.warmup}, store)

@@ -82,10 +82,10 @@ class Evaluator:
                 yield name, float(value)
 
     def _versions(self, method: Method) -> list[tuple[int, int]]:
-        """Torch counts each change in place. Batch norm's counter also shows a pass in training mode."""
+        """Torch counts each change in place. What a metric leaves in a plain attribute is lost with the epoch."""
         data = self.train.images, self.train.labels, self.validation.labels, self.test.labels, self.clean
-        held = *data, *method.parameters(), *method.buffers(), *vars(method).values()
-        return [(id(value), value._version if torch.is_tensor(value) else 0) for value in held]
+        held = *data, *method.parameters(), *method.buffers()
+        return [(id(value), value._version) for value in held if torch.is_tensor(value)]
 
     def _from_noisy_labels(self, method: Method, log_p: Tensor) -> dict[str, float]:
         """All that pruning and selection may use."""

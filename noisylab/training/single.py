@@ -15,6 +15,7 @@ from noisylab.isolation import isolated, terminations_as_interrupts
 from noisylab.storage.code_copies import keep_code
 from noisylab.storage.results import Result, Row
 from noisylab.storage.trial_folder import TrialFolder
+from noisylab.training.hardware import precision_of
 from noisylab.training.transcript import transcribed
 from noisylab.training.trial import Trial, reusable_epochs
 from noisylab.user_code import importable
@@ -26,7 +27,7 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
     store, folder = DataStore(), TrialFolder(locate(out))
     with isolated():
         spec = specify(resolve(settings, store), store)
-        extends = _holds_shorter(folder, spec, store)
+        extends = _extends(folder, spec, store)
     if not extends:
         folder.check_free(spec.key, spec.config.flat())
         if (result := folder.read()).status.is_result:
@@ -40,11 +41,6 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
 
     with as_trial():
         trial = Trial(spec, store, folder)
-    if extends and not reusable_epochs(folder, trial.precision):
-        raise InputError(
-            f"{folder.path} holds this trial with train.epochs={folder.settings()['train.epochs']}, and a longer run "
-            "would differ from it, or its optimizer's state was not kept. Choose another folder."
-        )
     folder.begin(spec.key, spec.config.flat())
     trial.record_provenance(keep_code(folder.path, spec))
     epochs = trial.epochs()
@@ -61,9 +57,17 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
     return trial.result
 
 
-def _holds_shorter(folder: TrialFolder, spec: TrialSpec, store: DataStore) -> bool:
+def _extends(folder: TrialFolder, spec: TrialSpec, store: DataStore) -> bool:
+    """Whether the folder holds this trial with fewer epochs."""
     epochs = folder.settings().get("train.epochs") if folder.key() else None
-    return bool(epochs and epochs < spec.config.train.epochs and folder.key() == key_with_epochs(spec, epochs, store))
+    if not epochs or epochs >= spec.config.train.epochs or folder.key() != key_with_epochs(spec, epochs, store):
+        return False
+    if not reusable_epochs(folder, precision_of(spec.config)):
+        raise InputError(
+            f"{folder.path} holds this trial with train.epochs={epochs}, and a longer run would differ from it, "
+            "or its optimizer's state was not kept. Choose another folder."
+        )
+    return True
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from noisylab.task import Task
 
 TORCHS_OWN = set(vars(nn.Module()))
 USES = (
-    "getattr getitem setitem iter len contains call bool int float index format neg array lt le gt ge eq ne "
+    "getitem setitem iter len contains call bool int float index format neg array lt le gt ge eq ne "
     "add sub mul truediv floordiv mod pow matmul and or radd rsub rmul rtruediv rpow rmatmul rand ror invert"
 )
 
@@ -35,6 +35,11 @@ class LostAtCheckpoint:
             f"self.{self._name} carries state from an earlier epoch, which a resumed trial would lose. "
             f"Keep it in a tensor: self.register_buffer({self._name!r}, ...) in __init__."
         )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):  # copying a module asks for these, and is no use of the value
+            raise AttributeError(name)
+        self.refuse()
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: tuple = (), kwargs: Any = None) -> NoReturn:
@@ -63,8 +68,9 @@ class StrayState:
         saved = {
             t.untyped_storage().data_ptr() for t in itertools.chain(self.method.parameters(), self.method.buffers())
         }
+        known = {id(module) for module in self.method.modules()}
         return {
-            (place, name): _fingerprint(value, saved, {id(module) for module in self.method.modules()})
+            (place, name): _fingerprint(value, saved, set(known))
             for place, module in enumerate(self.modules)
             for name, value in vars(module).items()
             if name not in TORCHS_OWN
