@@ -48,7 +48,11 @@ def mcd(features: Tensor, labels: Tensor, share: float = 0.5) -> Tensor:
     """Keep the share of each class that is nearest to a robust estimate of its mean."""
 
     def lowest(values: Tensor, share: float) -> Tensor:
-        return _per_class(labels, lambda members: values[members] <= values[members].quantile(share))
+        def keep(members: Tensor) -> Tensor:
+            count = int(share * (int(members.sum()) - 1) + 1e-9) + 1  # versions of `quantile` round this differently
+            return values[members] <= values[members].kthvalue(count).values
+
+        return _per_class(labels, keep)
 
     def distances(trusted: Tensor) -> Tensor:
         members = F.one_hot(labels[trusted]).to(features)
