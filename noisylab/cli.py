@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import noisylab
 from noisylab.errors import InputError
 from noisylab.files import locate
 from noisylab.isolation import Terminated
@@ -265,15 +264,19 @@ def export(
 @app.command()
 def report(folder: Folder) -> None:
     """Rebuild a study's tables, figures and report from its folder."""
+    from noisylab import folders
+
     with without_traceback():
-        typer.echo(noisylab.report(folder))
+        typer.echo(folders.report(folder))
 
 
 @app.command()
 def status(folder: Folder) -> None:
     """Say whether a study is running, how far it is, and how long it has left."""
+    from noisylab import folders
+
     with without_traceback():
-        typer.echo(noisylab.status(folder))
+        typer.echo(folders.status(folder))
 
 
 @app.command()
@@ -287,8 +290,10 @@ def drop(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List them, and delete nothing.")] = False,
 ) -> None:
     """Delete the trials that meet all that is asked, from a study's folder and from MLflow."""
+    from noisylab import folders
+
     with without_traceback():
-        dropped = noisylab.drop(folder, keys or [], parse_assignments(where, axes=True), outside, dry_run)
+        dropped = folders.drop(folder, keys or [], parse_assignments(where, axes=True), outside, dry_run)
         typer.echo("\n".join([*dropped, f"Trials {'to drop' if dry_run else 'dropped'}: {len(dropped)}."]))
 
 
@@ -297,18 +302,22 @@ def free(
     folder: Folder, winners: Annotated[bool, typer.Option("--winners", help="Delete the winners' too.")] = False
 ) -> None:
     """Delete the checkpoints of a study's ended trials. Their results stay."""
+    from noisylab import folders
+
     with without_traceback():
-        typer.echo(f"Freed {size(noisylab.free(folder, winners))}.")
+        typer.echo(f"Freed {size(folders.free(folder, winners))}.")
 
 
 @app.command()
 def table(
-    folders: Annotated[list[str], typer.Argument(help="The folders of one study or several.")],
+    studies: Annotated[list[str], typer.Argument(help="The folders of one study or several.")],
     out: Annotated[str, typer.Option(metavar="DIR", help="Where table.csv, table.md and table.tex go.")],
 ) -> None:
     """Make the table of a paper: methods by conditions."""
+    from noisylab import folders
+
     with without_traceback():
-        noisylab.table(folders, out)
+        folders.table(studies, out)
         typer.echo((locate(out) / "table.md").read_text("utf-8"))
         typer.echo(f"Wrote table.csv, table.md and table.tex in {out}.")
 
@@ -316,8 +325,10 @@ def table(
 @app.command()
 def sync(folder: Folder) -> None:
     """Send to MLflow whatever it lacks of a study."""
+    from noisylab import folders
+
     with without_traceback():
-        typer.echo(f"MLflow is up to date: {noisylab.sync(folder)} runs.")
+        typer.echo(f"MLflow is up to date: {folders.sync(folder)} runs.")
 
 
 @app.command()

@@ -70,6 +70,7 @@ def test_trials_in_threads_are_the_trials_in_turn():
 GUEST = """
 import logging, os, signal, sys, tempfile
 import numpy as np, torch, optuna
+import torch.distributed.nn  # in torch 2.9 it holds a temporary folder until the exit, and every optimizer imports it
 
 def state():
     loggers = {name: logging.getLogger(name).level for name in ("", "optuna", "mlflow", "alembic", "transformers")}
