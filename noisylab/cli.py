@@ -19,14 +19,8 @@ if TYPE_CHECKING:
     from noisylab.study import Study
 
 TYPER_OPTIONS: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
-NEVER_AXES = (
-    "data.root",
-    "data.test",
-    "data.label_column",
-    "data.ignore",
-    "data.keep",
-    "train.metrics",
-)  # a comma is part of their value
+# A comma is part of their value.
+NEVER_AXES = ("data.root", "data.test", "data.label_column", "data.ignore", "data.keep", "train.metrics")
 app = typer.Typer(no_args_is_help=True, **TYPER_OPTIONS)
 
 Assignments = Annotated[

@@ -46,7 +46,7 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(buffer.getbuffer())
+        partial.write_bytes(buffer.getvalue())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror}") from None

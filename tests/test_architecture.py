@@ -8,8 +8,8 @@ from pathlib import Path
 from helpers import finish
 
 PACKAGE = Path(__file__).parent.parent / "noisylab"
-LEAVES = {"console", "devices", "errors", "files", "isolation", "options", "plugins", "registry", "seeding"}
-LEAVES |= {"logbook", "metric_names", "mistakes", "optimizers", "tensor_math", "units", "user_code", "version"}
+LEAVES = {"background", "console", "devices", "errors", "files", "isolation", "logbook", "metric_names", "mistakes"}
+LEAVES |= {"optimizers", "options", "plugins", "registry", "seeding", "tensor_math", "units", "user_code", "version"}
 ROOMS = [
     "inputs",
     "models",

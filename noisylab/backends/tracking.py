@@ -5,15 +5,15 @@ import logging
 import math
 import re
 import tempfile
-import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from noisylab.backends.mlflow_store import create_if_missing, link_to, redact, tracking_uri
+from noisylab.background import repeating
 from noisylab.files import is_local, write_bytes
 from noisylab.isolation import log_level
 from noisylab.metric_names import TITLES
@@ -75,17 +75,9 @@ class Tracker:
         """Make a real call, which also finds the experiment. A server can answer /health and still refuse us."""
         self._flush()
 
-    @contextmanager
-    def mirroring(self) -> Iterator[None]:
+    def mirroring(self) -> AbstractContextManager:
         """Send what changes, in the background."""
-        stop = threading.Event()
-        thread = threading.Thread(target=self._mirror, args=[stop], daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
+        return repeating(self._flush, FLUSH_SECONDS)
 
     def notify(self, key: str, running: bool) -> None:
         self._changed[key] = running
@@ -99,11 +91,6 @@ class Tracker:
         """Delete the runs of dropped trials. MLflow can restore them until it collects its garbage."""
         self._dropped.update(keys)
         self._flush()
-
-    def _mirror(self, stop: threading.Event) -> None:
-        self._flush()
-        while not stop.wait(FLUSH_SECONDS):
-            self._flush()
 
     def _flush(self, attach: Mapping[str, bytes] = {}) -> None:
         if not self.uri:

@@ -24,8 +24,8 @@ TIMING_SECONDS = 20  # after this, kinds of trial borrow the figures of others o
 STUDY_SECONDS = 16  # for Ray, MLflow and the report
 TRIAL_SECONDS = 0.3  # for Tune and MLflow
 STUDY_BYTES = 600_000
-logger = logging.getLogger(__name__)
 LENIENCY = 0.1  # the share that passes a rung beyond 1 / reduction, by the margin and since proposals improve
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)

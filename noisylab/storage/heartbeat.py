@@ -2,7 +2,6 @@
 
 import os
 import platform
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from noisylab.background import repeating
 from noisylab.files import write_text
 
 FILE = ".driver.json"
@@ -49,20 +49,9 @@ def last_heartbeat(folder: Path) -> Heartbeat | None:
 
 @contextmanager
 def beating(folder: Path, current: Callable[[], Heartbeat]) -> Iterator[None]:
-    stop = threading.Event()
-
-    def beat() -> None:
-        while not stop.is_set():
-            with suppress(OSError):  # the trials will name a full disk
-                write_text(folder / FILE, current().model_dump_json())
-            stop.wait(BEAT_SECONDS)
-
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
     try:
-        yield
+        with repeating(lambda: write_text(folder / FILE, current().model_dump_json()), BEAT_SECONDS):
+            yield
     finally:
-        stop.set()
-        thread.join()
         with suppress(OSError):
             (folder / FILE).unlink(missing_ok=True)

@@ -3,12 +3,12 @@
 import json
 import os
 import platform
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from noisylab.background import repeating
 from noisylab.errors import InputError
 from noisylab.files import is_local, read_json, write_json
 
@@ -33,7 +33,7 @@ def _lease(folder: Path) -> Iterator[None]:
 
     Claims are numbered, and a new holder creates the next one. The store lets only one such write through.
     """
-    me, released = {"host": platform.node(), "pid": os.getpid()}, threading.Event()
+    me = {"host": platform.node(), "pid": os.getpid()}
     refusal = InputError(f"Another process is running the study in {folder}. If it has died, wait {LEASE_SECONDS} s.")
     claims = _claims(folder)
     number = max(claims, default=0) + 1
@@ -51,19 +51,10 @@ def _lease(folder: Path) -> Iterator[None]:
         raise refusal
     for old in claims.values():
         old.unlink(missing_ok=True)
-
-    def renew() -> None:
-        while not released.wait(LEASE_SECONDS / 4):
-            with suppress(OSError):
-                write_json(path, me | {"until": time.time() + LEASE_SECONDS})
-
-    renewer = threading.Thread(target=renew, daemon=True)
-    renewer.start()
     try:
-        yield
+        with repeating(lambda: write_json(path, me | {"until": time.time() + LEASE_SECONDS}), LEASE_SECONDS / 4):
+            yield
     finally:
-        released.set()
-        renewer.join()
         write_json(path, me | {"until": 0})  # it stays, so that its number is never claimed again
 
 
