@@ -85,7 +85,8 @@ def state():
     }
 
 torch.set_grad_enabled(False), torch.set_num_threads(2), torch.set_default_dtype(torch.float64)
-before = state()
+before, made = state(), []
+sys.addaudithook(lambda event, details: event == "tempfile.mkdtemp" and made.append(details[0]))
 import noisylab
 from sklearn.datasets import load_digits
 
@@ -104,6 +105,7 @@ assert (model.classes_[model.predict_proba(x[:400]).argmax(axis=1)] == names[y[:
 assert model.label_issues_.is_issue.sum() < 20
 noisylab.sync("fit/study"), noisylab.report("fit/study"), noisylab.load_trained("trial")
 check("the rest")
+assert [os.path.exists(folder) for folder in made if folder.startswith("/tmp/noisylab-")] == [False]
 assert logging.getLogger("ray").level == logging.INFO
 try:
     signal.raise_signal(signal.SIGINT)
@@ -116,11 +118,9 @@ signal.raise_signal(signal.SIGTERM)
 def test_calls_leave_the_process_as_they_found_it_even_with_a_long_temporary_folder(python, tmp_path):
     quick = {"search.trials": 1, "search.finalists": 1, "seed": 0, "method.name": "ce"}
     (temporary := tmp_path / ("long" * 13)).mkdir()
-    ours = set(Path("/tmp").glob("noisylab-*"))
     program = GUEST.replace("{tiny}", repr(TINY)).replace("{quick}", repr(quick))
     output = finish(python("-c", program, cwd=tmp_path, TMPDIR=str(temporary)), expected=-signal.SIGTERM)
     assert output.endswith("Ctrl-C works\n")
-    wait_until(lambda: set(Path("/tmp").glob("noisylab-*")) <= ours)  # another test's may come and go
 
 
 def test_an_interruption_within_an_epoch_keeps_the_last_whole_one(monkeypatch):
