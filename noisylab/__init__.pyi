@@ -10,6 +10,7 @@ from .folders import status as status
 from .folders import sync as sync
 from .folders import table as table
 from .inputs.saving import save_data as save_data
+from .mending.applying import apply as apply
 from .plugins import load_plugins as load_plugins
 from .spaces.space import Figure as Figure
 from .study import Study as Study

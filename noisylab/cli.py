@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 TYPER_OPTIONS: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
 # A comma is part of their value.
-NEVER_AXES = ("data.root", "data.test", "data.label_column", "data.ignore", "data.keep", "train.metrics")
+NEVER_AXES = {"data.root", "data.test", "data.label_column", "data.ignore", "data.keep", "train.metrics"}
+NEVER_AXES |= {"data.annotations", "data.group"}
 app = typer.Typer(no_args_is_help=True, **TYPER_OPTIONS)
 
 Assignments = Annotated[
@@ -206,7 +207,8 @@ def fit(
     data: Annotated[Path, typer.Argument(help="A folder per class, a list of images, a table, or a .npz file.")],
     out: Annotated[str, typer.Option(metavar="DIR", help="Where the model, the list and the report go.")],
     label_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: label, class or the like.")] = None,
-    time_budget: Annotated[float, typer.Option(metavar="SECONDS", help="For the search and its reruns.")] = 120,
+    time_budget: Annotated[float, typer.Option(metavar="SECONDS", help="A longer one searches more.")] = 120,
+    annotations: Annotated[Path | None, typer.Option(metavar="FILE", help="Votes: id, annotator, label.")] = None,
     assignments: Assignments = None,
     plugins: Plugins = None,
 ) -> None:
@@ -217,10 +219,11 @@ def fit(
         from noisylab.training.hardware import tune_allocator
 
         tune_allocator()
-        found = pipeline.fit(data, out, label_column, time_budget, settings, plugins or [])
+        found = pipeline.fit(data, out, label_column, time_budget, settings, plugins or [], annotations=annotations)
         baseline = f"always guessing the commonest class gets {found.majority_accuracy:.1%}"
         typer.echo(f"Agrees  with {found.held_out_accuracy:.1%} of held-out given labels; {baseline}")
-        typer.echo(f"Noise   an estimated {found.noise_rate:.1%}; {found.issues.is_issue.sum():,} labels are flagged")
+        noise = "{:.1%} to {:.1%}, with an estimate of {:.1%}".format(*found.noise_range, found.noise_rate)
+        typer.echo(f"Noise   {noise}; {found.issues.is_issue.sum():,} labels are flagged")
         if found.test_accuracy is not None:
             typer.echo(f"Test    {found.test_accuracy:.1%} accuracy")
         typer.echo(f"Labels  {found.folder / 'label_issues.csv'}\nReport  {found.folder / 'report.html'}")
@@ -231,13 +234,33 @@ def predict(
     folder: Annotated[Path, typer.Argument(help="The folder that `fit` wrote.")],
     data: Annotated[Path, typer.Argument(help="Images or a table, with or without labels.")],
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file to write.")],
+    probabilities: Annotated[bool, typer.Option("--probabilities", help="Add a column for each class.")] = False,
     plugins: Plugins = None,
 ) -> None:
     """Apply the model of a fit to new data."""
     with without_traceback():
         from noisylab.fitting.prediction import predict
 
-        typer.echo(f"Wrote {len(predict(folder, data, out, plugins or [])):,} predictions to {out}.")
+        typer.echo(f"Wrote {len(predict(folder, data, out, plugins or [], probabilities)):,} predictions to {out}.")
+
+
+@app.command()
+def apply(
+    folder: Annotated[Path, typer.Argument(help="The folder that `fit` wrote.")],
+    out: Annotated[str, typer.Option(metavar="PATH", help="The mended copy, which must not exist yet.")],
+    decisions: Annotated[Path | None, typer.Argument(help="From the report's review: row, label.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Without decisions: take suggestions whose score is above it. Default: 0.5.")
+    ] = None,
+    data: Annotated[Path | None, typer.Option(metavar="PATH", help="The fit's data, if it has moved.")] = None,
+) -> None:
+    """Write a copy of a fit's data with mended labels."""
+    with without_traceback():
+        from noisylab.mending.applying import apply, changes_path
+
+        counts = apply(folder, decisions, out=out, threshold=threshold, data=data).change.value_counts()
+        typer.echo(f"Mended  {out}: {counts.get('relabelled', 0):,} relabelled, {counts.get('dropped', 0):,} dropped")
+        typer.echo(f"Changes {changes_path(locate(out))}")
 
 
 @app.command()

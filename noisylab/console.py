@@ -2,9 +2,13 @@
 
 import os
 import sys
-from typing import Any, TextIO, cast
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO, TypeVar, cast
 
 from rich.console import Console
+from rich.progress import track
+
+Item = TypeVar("Item")
 
 
 class _Output:
@@ -21,6 +25,12 @@ class _Output:
             nowhere = os.open(os.devnull, os.O_WRONLY)
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(nowhere, stream.fileno())
+
+
+def steps(items: Sequence[Item], what: str) -> Iterable[Item]:
+    """With a progress bar, if there is a terminal to show it."""
+    console = terminal()
+    return track(items, what, console=console, transient=True) if console.is_terminal else items
 
 
 def terminal() -> Console:

@@ -33,14 +33,16 @@ class Outcome:
 
 
 @quiet_backends()
-def run_plan(plan: "Plan", out: str | Path | None, quiet: bool = False, track: bool = True) -> Outcome:
+def run_plan(
+    plan: "Plan", out: str | Path | None, quiet: bool = False, track: bool = True, on_ray: bool = True
+) -> Outcome:
     prepare_data(plan)
     from noisylab.backends.tracking import Tracker
     from noisylab.reports import terminal, write_report
 
     with StudyStore.open(folder_of(plan.space, out), plan.space) as store:
         tracker = Tracker(store, track)
-        interrupted = _run_trials(plan, store, tracker)
+        interrupted = _run_trials(plan, store, tracker, on_ray)
         tracker.check()
         store.save()  # with the link to the runs
         report = write_report(store)
@@ -61,8 +63,9 @@ def prepare_data(plan: "Plan") -> None:
     plan.compute_features()
 
 
-def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker") -> bool:
+def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker", on_ray: bool) -> bool:
     """Run what the folder lacks. Returns whether that was interrupted."""
+    from noisylab.backends.in_process import run_in_process
     from noisylab.backends.mlflow_store import redact
     from noisylab.console import terminal
     from noisylab.scheduling.history import quiet_optuna
@@ -75,7 +78,9 @@ def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker") -> bool:
             terminal().print(f"Study   {plan.space.experiment or plan.space.title} in {store.path}{done}")
             terminal().print(f"MLflow  {redact(tracker.uri) or 'not used'}")
             with beating(store.path, schedule.heartbeat):
-                if not schedule.finished:
+                if not on_ray:
+                    run_in_process(schedule)
+                elif not schedule.finished:
                     from noisylab.backends.tune import run_on_ray
 
                     run_on_ray(schedule, tracker)

@@ -17,3 +17,10 @@ def neighbours(points: Tensor, count: int) -> Tensor:
         distances.diagonal(start).fill_(torch.inf)
         found.append(distances.topk(count, largest=False).indices)
     return torch.cat(found)
+
+
+def mean_and_spread(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Of each feature, for standardising it."""
+    std, mean = torch.std_mean(vectors, dim=0, correction=0)
+    std = std.maximum((vectors.amax(dim=0) - vectors.amin(dim=0)) / 10)  # or a rare category would shout
+    return mean, torch.where(std > 0, std, 1)

@@ -5,11 +5,12 @@ base:
   train.average: 0.2  # steadier curves, so that the best epoch is less a matter of luck
   train.diagnostics: false
 objective: best
-search: {trials: 60, finalists: 2}
+search: {trials: 60, finalists: 1}
+seeds: [0]
 reference: {method.name: ce}
 presets:
   vectors:  # a table, or frozen features
-    base: {train.epochs: 20}
+    base: {train.epochs: 20, model.width: 128}
     choices:
       method.name: &methods [ce, gce, elr, rent]
       model.name: [linear, mlp]
@@ -23,6 +24,4 @@ presets:
       method.name: *methods
       train.lr: {low: 0.00003, high: 0.01, log: true}
     search:
-      finalists: 1
       baselines: {method.name: [ce, elr]}
-    seeds: [0]

@@ -4,6 +4,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import torch
 
@@ -149,3 +150,19 @@ def write_tutorial(folder):
     """The files of docs/extending.md, each of which names itself in its first line."""
     for text in (*blocks("extending.md", "python"), *blocks("extending.md", "yaml")):
         Path(folder, text.splitlines()[0].removeprefix("# ")).write_text(text)
+
+
+def tiny_sentence_encoder(folder):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "match", "goal", "team", "bank", "price", "market"]
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    BertTokenizer({word: place for place, word in enumerate(words)}).save_pretrained(folder)
+    return str(Path(folder).absolute())
+
+
+def noisy(labels, rate, seed=0):
+    rng, classes = np.random.default_rng(seed), labels.max() + 1
+    return np.where(rng.random(len(labels)) < rate, (labels + rng.integers(1, classes, len(labels))) % classes, labels)

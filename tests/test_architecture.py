@@ -23,7 +23,8 @@ ROOMS = [
     "storage",
     "training",
 ]
-ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "folders", "submitting", "study", "doctor", "cli"]
+ROOMS += ["scheduling", "backends", "reports", "running", "fitting", "mending"]
+ROOMS += ["folders", "submitting", "study", "doctor", "cli"]
 LEVEL = dict.fromkeys(LEAVES, -1) | {name: level for level, name in enumerate(ROOMS)}
 LEVEL |= {"catalog": LEVEL["study"], "__init__": len(ROOMS), "__main__": len(ROOMS)}
 MODULES = {

@@ -2,31 +2,20 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import finish, resolve, sets, tiny_checkpoint
-from hypothesis import given
-from hypothesis import strategies as st
+from helpers import finish, noisy, sets, tiny_checkpoint
 from mlflow import MlflowClient
 from PIL import Image
-from sklearn.datasets import load_digits, make_blobs
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.datasets import load_digits
 from typer.testing import CliRunner
 
 import noisylab
 from noisylab.cli import app
-from noisylab.data import DataStore
-from noisylab.fitting.folds import best_on_corrected, cross_validate
-from noisylab.fitting.posterior import posterior
-from noisylab.fitting.search import Pick
-from noisylab.training.evaluation import predict
-from noisylab.training.loop import Trainer
 
 CLASSES = np.array(["=1+1", "<b>", "NA", "été", "e", "f", "g", "h", "i", "j"])
 QUICK = {"search.trials": 2, "search.finalists": 1, "seed": 0, "method.name": "gce", "train.threads": 1}
@@ -38,53 +27,10 @@ assert "noisylab" not in sys.modules and "transformers" not in sys.modules
 """
 
 
-def noisy(labels, rate, seed=0):
-    rng, classes = np.random.default_rng(seed), labels.max() + 1
-    return np.where(rng.random(len(labels)) < rate, (labels + rng.integers(1, classes, len(labels))) % classes, labels)
-
-
 def read(path):
     return pd.read_csv(path, keep_default_na=False).map(
         lambda cell: cell.lstrip("'") if isinstance(cell, str) else cell
     )
-
-
-def posterior_of(x, labels, features=lambda x: x):
-    p = cross_val_predict(LogisticRegression(C=0.1), features(x), labels, method="predict_proba")
-    vectors = torch.tensor((x - x.mean(axis=0)) / x.std(axis=0)).float()
-    return posterior(torch.tensor(p).float().log(), torch.tensor(labels), torch.arange(len(x)) % 5, vectors)
-
-
-@given(st.integers(0, 99), st.sampled_from([0, 0.2, 0.4]))
-def test_the_noise_rate_is_found_where_classes_overlap(seed, rate):
-    x, clean = make_blobs(1500, centers=3 * np.eye(3), random_state=seed)  # 3% lie beyond a border
-    found = posterior_of(x, labels := noisy(clean, rate, seed))
-    assert found.wrong.mean().item() == pytest.approx((labels != clean).mean(), abs=0.03)
-
-
-def test_classes_that_are_no_clusters_are_not_taken_for_noise():
-    x = np.random.default_rng(0).normal(size=(3000, 2)) + np.array([[2, 0], [-2, 0]]).repeat(1500, axis=0)
-    clean = (x[:, 0] + x[:, 1] > 1).astype(int)
-    assert (posterior_of(x, clean).wrong > 0.5).float().mean() < 0.005
-
-
-def test_a_network_that_beats_the_clusters_is_believed():
-    x = np.random.default_rng(0).normal(size=(3000, 2))
-    found = posterior_of(x, (np.square(x).sum(axis=1) > 1.4).astype(int), np.square)  # a disc, and the ring around it
-    assert not found.by_clusters and (found.wrong > 0.5).float().mean() < 0.005
-
-
-def test_t_has_a_row_per_true_class():
-    x, clean = make_blobs(1500, centers=6 * np.eye(3), random_state=0)
-    matrix = posterior_of(x, np.where((clean == 0) & (np.arange(1500) % 10 < 3), 1, clean)).matrix
-    assert matrix[0, 1].item() == pytest.approx(0.3, abs=0.05) and matrix[1, 0] < 0.02
-
-
-def test_a_setting_that_underfits_the_corrected_labels_gives_way():
-    stiff, free = (Pick("", resolve({"train.weight_decay": decay}), 5, 5) for decay in (100, 0))
-    train = DataStore().splits(free.config.data, free.config.noise.options, 0).train
-    found, _ = cross_validate(free, train)
-    assert all(best_on_corrected(order, train, found).pick is free for order in ([stiff, free], [free, stiff]))
 
 
 @pytest.fixture(scope="module")
@@ -125,23 +71,6 @@ def test_every_figure_says_what_it_is_and_is_the_same_everywhere(fitted):
     assert MlflowClient(f"sqlite:///{home}/mlflow.db").get_experiment_by_name("fit train.csv")
     predicted = noisylab.predict(home / "fit", home / "test.csv")
     assert predicted.confidence.mean() == pytest.approx((predicted.predicted_label == clean[1400:]).mean(), abs=0.05)
-
-
-def test_confidence_is_calibrated_where_classes_overlap():
-    """The labels are right, but are outcomes that a yes-or-no column and a number only make likelier."""
-    rng = np.random.default_rng(0)
-    x = np.column_stack([rng.integers(2, size=3000), rng.normal(size=3000)])
-    labels = (rng.logistic(size=3000) < 2.6 * (x[:, 0] - 0.5) + 0.5 * x[:, 1]).astype(int)
-    np.savez("train.npz", X=x[:1000], y=labels[:1000]), np.savez("test.npz", X=x[1000:], y=labels[1000:])
-    config = resolve({"data.name": "train.npz", "data.test": "test.npz", "data.val_fraction": 0, "train.lr": 0.01})
-    splits, pick = DataStore().splits(config.data, config.noise.options, 0), Pick("", config, 5, 20)
-    found, _ = cross_validate(pick, splits.train)
-    temperature = best_on_corrected([pick], splits.train, found).temperature(found.cautious)
-    method = Trainer(config, replace(splits.train, labels=found.classes.argmax(dim=1))).run(20)
-    logits = predict(method, splits.truth.test).detach()
-    accuracy = (logits.argmax(dim=1) == splits.truth.test.labels).float().mean().item()
-    raw, calibrated = ((logits / t).softmax(dim=1).amax(dim=1).mean().item() for t in (1, temperature))
-    assert raw > accuracy + 0.1 and calibrated == pytest.approx(accuracy, abs=0.03)
 
 
 def test_names_stay_text(fitted):

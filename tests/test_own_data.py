@@ -11,39 +11,11 @@ import torch
 from helpers import resolve, spec_of
 from hypothesis import given
 from hypothesis import strategies as st
+from own_files import HEADER, NAMES, PICTURES, ROWS, changed, content, folder, read, table, with_cell
 from PIL import Image
 
 from noisylab import InputError, save_data, train
-from noisylab.data import DatasetRef
-from noisylab.data.user_data import read_user_data
 from noisylab.inputs.images import pixels
-
-HEADER = ["id", "width", "mass", "colour", "remark", "label"]
-ROWS = [
-    [f"s{n}", f"{n * 7 % 11}.5", str(1200 + n * 37 % 100), ["red", "blue"][n % 2], f"remark {n}", label]
-    for n, label in enumerate(["NA", "None", "café"] * 4)
-]
-
-
-def read(path, **options):
-    return read_user_data(DatasetRef(str(Path(path).absolute()), Path(), **options))
-
-
-def table(rows=ROWS, header=HEADER, separator=",", before="", end="\n"):
-    Path("t.csv").write_bytes((before + "".join(separator.join(row) + end for row in [header, *rows])).encode())
-    return "t.csv"
-
-
-def changed(column, change, rows=ROWS):
-    return [[change(cell) if name == column else cell for name, cell in zip(HEADER, row, strict=True)] for row in rows]
-
-
-def with_cell(row, column, text):
-    return [*ROWS[:row], *changed(column, lambda _: text, ROWS[row : row + 1]), *ROWS[row + 1 :]]
-
-
-def content(own):
-    return own.dataset.info.class_names, own.labels.tolist(), np.asarray(pixels(own.inputs)).tolist()
 
 
 def test_a_clean_table():
@@ -73,6 +45,7 @@ TABLES = {
     ),
     "an index": lambda: table([[str(n), *row] for n, row in enumerate(ROWS)], ["", *HEADER]),
     "Parquet": lambda: pd.DataFrame(ROWS, columns=HEADER).astype({"mass": int}).to_parquet("t.parquet") or "t.parquet",
+    "a data frame with spaces": lambda: save_data(pd.DataFrame(ROWS, columns=HEADER).map(" {} ".format), folder="s"),
     "a data frame": lambda: save_data(pd.DataFrame(ROWS, columns=HEADER).iloc[:, :5], [r[5] for r in ROWS], folder="d"),
 }
 
@@ -187,7 +160,7 @@ def test_labels_may_be_any_integers():
         (lambda: labelled([n * 1370 for n in range(12)]), "measurements, not classes"),
         (lambda: table([]), "no rows"),
         (lambda: Path("t.csv").write_bytes("é,label\n1,a".encode("cp1252")) and "t.csv", "not UTF-8"),
-        (lambda: Path("t.xlsx").write_bytes(b"PK") and "t.xlsx", "save it as"),
+        (lambda: Path("t.xlsx").write_bytes(b"PK") and "t.xlsx", "Save it as an .xlsx"),
         (lambda: np.save("x.npy", np.ones((3, 2))) or "x.npy", "np.savez"),
         (lambda: np.savez("x.npz", X=np.ones((3, 2)), y=[0, 1]) or "x.npz", "3 inputs, but labels"),
         (lambda: np.savez("x.npz", X=-np.ones((2, 5, 5)), y=[0, 1]) or "x.npz", "not normalised"),
@@ -197,17 +170,6 @@ def test_labels_may_be_any_integers():
 def test_what_is_wrong_or_ambiguous_is_named(write, message):
     with pytest.raises(InputError, match=message):
         read(write())
-
-
-PICTURES = np.random.default_rng(0).integers(256, size=(6, 12, 12), dtype=np.uint8)
-NAMES = [f"{label}/{n}.png" for n, label in enumerate(["NA", "NA", "NA", "été", "été", "été"])]
-
-
-def folder(name="clean", save=Image.Image.save):
-    for file, values in zip(NAMES, PICTURES, strict=True):
-        Path(name, file).parent.mkdir(parents=True, exist_ok=True)
-        save(Image.fromarray(values).convert("RGB"), Path(name, file))
-    return Path(name)
 
 
 def rotated(image, path):
@@ -256,9 +218,10 @@ def test_nothing_in_a_folder_is_passed_over_in_silence():
 
 
 def test_bad_folders_are_refused(monkeypatch):
+    folder("untrained/val"), folder("untrained/test")
     folder("splits/train"), folder("splits/test"), (folder("torn") / "NA" / "0.png").write_bytes(b"")
     for path, message in {
-        "splits": "splits 'test', 'train'",
+        "untrained": "splits 'test', 'val'",
         "torn": "NA/0.png",
         "splits/test/NA": "per class",
     }.items():

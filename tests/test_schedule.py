@@ -158,3 +158,10 @@ def test_a_dry_run_counts_the_finalists(capsys):
 
     for settings in ({"pruning": "none"}, {"pruning": "none", "seed": [0, 1]}, {"pruning": "none", "seed": [0, 1]}):
         assert promised(settings) == sum(entry.length for entry in drive(SEARCH, settings)[1])
+
+
+def test_a_search_with_patience_stops_when_settings_gain_nothing_and_stays_stopped():
+    flat = {"train.weight_decay": {"low": 1e-9, "high": 1e-8, "log": True}}
+    space = {"name": "s", "base": TINY, "choices": flat, "seeds": [0], "search": {"patience": 3, "finalists": 1}}
+    assert [entry.role for entry in drive(space)[1]] == 4 * ["search"] + ["rerun"]
+    assert not drive(space)[1]

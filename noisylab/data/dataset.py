@@ -31,6 +31,11 @@ class DatasetRef(NamedTuple):
     keep: str | None = None
     unlabelled: str | None = None
     image_size: int | None = None
+    annotations: str | None = None
+    group: str | None = None
+    copies: str = "together"
+    columns: str = "all"
+    text_encoder: str = "auto"
 
 
 @dataclass(frozen=True)
@@ -81,15 +86,21 @@ class Dataset:
     test_images: Images
     test_labels: np.ndarray
     files_digest: str = ""  # of the image files, which are not in memory
+    groups: np.ndarray | None = None  # a number per training example; no split parts those that share one
+    # Stands for the vectors of texts, whose last digits depend on the machine.
+    cells_digest: str = ""
     # These two are filled on the driver, and reach the workers with the rest.
     human_labels: dict[str, np.ndarray] = field(default_factory=dict)
     features: dict[str, Features] = field(default_factory=dict)  # by checkpoint
 
     @functools.cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256(self.files_digest.encode())
-        for array in (self.train_images, self.train_labels, self.test_images, self.test_labels):
-            digest.update(repr(array.shape).encode() if isinstance(array, ImageFiles) else array.data)
+        digest = hashlib.sha256((self.files_digest + self.cells_digest).encode())
+        for images, labels in ((self.train_images, self.train_labels), (self.test_images, self.test_labels)):
+            is_counted = isinstance(images, ImageFiles) or self.cells_digest
+            digest.update(repr(images.shape).encode() if is_counted else images.data)  # type: ignore[union-attr]
+            digest.update(labels.data)
+        digest.update(b"" if self.groups is None else self.groups.data)
         return digest.hexdigest()
 
 

@@ -1,6 +1,7 @@
-"""Frozen features: computed once per image, and kept under a hash of the image and of the model's weights."""
+"""Frozen features: computed once per image or text, and kept under hashes of it and of the model's weights."""
 
 import functools
+import hashlib
 import itertools
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -17,8 +18,9 @@ from noisylab.devices import choose_device
 from noisylab.inputs.images import MAX_SIDE, Images, fingerprints, pixels
 from noisylab.models.hub import Encoder, weights_digest
 from noisylab.models.network import has_bfloat16
+from noisylab.models.sentences import SentenceEncoder
 
-COMMIT = 128  # images, the most that an interruption loses
+COMMIT = 128  # examples, the most that an interruption loses
 CPU_BATCH = 4  # so that activations stay in the processor's cache
 Encode = Callable[[Encoder, Iterable[np.ndarray]], Iterator[np.ndarray]]  # from chunks of pixels to their features
 
@@ -43,7 +45,32 @@ def embedded(dataset: Dataset, checkpoint: str, part: str, ids: np.ndarray, enco
 
 def embed(images: Images, checkpoint: str, side: int, root: Path, encode: Encode | None = None) -> np.ndarray:
     """Features [N, 1, 1, D]: a vector is an image of one pixel with many channels."""
-    keys, path = fingerprints(images), root / "features" / f"{weights_digest(checkpoint)}-{side}.sqlite"
+
+    def compute(chunks: list[list[int]]) -> Iterator[np.ndarray]:
+        decoded = (pixels(images[places], (side, side, 3)) for places in chunks)
+        return (encode or functools.partial(encode_here, "auto"))(Encoder(checkpoint, side), decoded)
+
+    path = root / "features" / f"{weights_digest(checkpoint)}-{side}.sqlite"
+    return _cached(fingerprints(images), path, f"images with {checkpoint}", compute)[:, None, None]
+
+
+def embed_texts(texts: list[str], checkpoint: str, root: Path) -> np.ndarray:
+    """Features [N, D]. Texts of like length go together, since a batch is padded to its longest."""
+    order = np.argsort([len(text) for text in texts], kind="stable")
+
+    def compute(chunks: list[list[int]]) -> Iterator[np.ndarray]:
+        encoder = SentenceEncoder(checkpoint, choose_device("auto"))
+        return (encoder([texts[order[place]] for place in places]) for places in chunks)
+
+    keys = [hashlib.sha256(texts[place].encode()).digest() for place in order]
+    path = root / "features" / f"{weights_digest(checkpoint)}-text.sqlite"
+    return _cached(keys, path, f"texts with {checkpoint}", compute)[order.argsort()]
+
+
+def _cached(
+    keys: list[bytes], path: Path, what: str, compute: Callable[[list[list[int]]], Iterator[np.ndarray]]
+) -> np.ndarray:
+    """A vector per key. `compute` gets the places of those that are missing, in chunks."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path, timeout=60)) as cache:
         cache.execute("CREATE TABLE IF NOT EXISTS features (image BLOB PRIMARY KEY, vector BLOB)")
@@ -53,16 +80,14 @@ def embed(images: Images, checkpoint: str, side: int, root: Path, encode: Encode
 
         if missing := list({key: place for place, key in enumerate(keys) if not stored(key)}.values()):
             console = Console(stderr=True, markup=False, highlight=False)
-            console.print(f"Computing features of {len(missing):,} images with {checkpoint}, once.", soft_wrap=True)
+            console.print(f"Computing features of {len(missing):,} {what}, once.", soft_wrap=True)
             chunks = [missing[start : start + COMMIT] for start in range(0, len(missing), COMMIT)]
-            encode = encode or functools.partial(encode_here, "auto")
-            found = encode(Encoder(checkpoint, side), (pixels(images[places], (side, side, 3)) for places in chunks))
-            for places, vectors in zip(track(chunks, "features", console=console), found, strict=True):
+            for places, vectors in zip(track(chunks, "features", console=console), compute(chunks), strict=True):
                 with cache:
                     rows = [(keys[place], vector.tobytes()) for place, vector in zip(places, vectors, strict=True)]
                     cache.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
         joined = bytearray().join(itertools.chain.from_iterable(stored(key) or () for key in keys))
-    return np.frombuffer(joined, np.float32).reshape(len(keys), 1, 1, -1)
+    return np.frombuffer(joined, np.float32).reshape(len(keys), -1)
 
 
 def encode_here(device: str, encoder: Encoder, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

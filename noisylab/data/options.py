@@ -11,6 +11,8 @@ from noisylab.errors import InputError, nearest
 from noisylab.models.hub import checkpoint_name
 from noisylab.options import Options, option
 
+OWN_DATA = ("test", "label_column", "ignore", "keep", "unlabelled", "annotations", "group")
+
 
 def default_root() -> Path:
     return Path(os.environ.get("NOISYLAB_DATA", "~/.cache/noisylab")).expanduser().absolute()
@@ -29,6 +31,23 @@ class DataOptions(Options):
     unlabelled: str | None = option(
         None, "For your own data: the label that marks an example without one, or `none`. Default: -1, if it is clear."
     )
+    annotations: str | None = option(
+        None,
+        "For your own data: a file of `id, annotator, label`. Without a label column, the majority's is the label.",
+    )
+    group: str | None = option(
+        None, "For a table or list: a column whose equal values no split parts, such as a patient."
+    )
+    copies: Literal["together", "once", "apart"] = option(
+        "together",
+        "For your own data: copies stay on one side of a split, or may fall `apart`. `once` also drops exact repeats.",
+    )
+    columns: Literal["all", "plain"] = option(
+        "all", "For a table: `plain` uses numbers and few-valued categories only, and no dates or text."
+    )
+    text_encoder: str = option(
+        "auto", "For text: a sentence encoder on the hub or in a folder, or `none`. `auto` is a multilingual MiniLM."
+    )
     features: str | None = option(None, "Train on the frozen features of this pretrained model, not on pixels.")
     image_size: int | None = option(
         None,
@@ -46,7 +65,7 @@ class DataOptions(Options):
     imbalance: float = option(1.0, "Long tail: the largest class's size over the smallest's.", ge=1)
     perturbation: float = option(0.0, "Li et al.'s gamma: add gamma * U[0, 1] to training pixels, once.", ge=0, le=10)
 
-    @field_validator("name", "test", "label_column", "ignore", "keep", "unlabelled", "features", mode="before")
+    @field_validator("name", "features", "text_encoder", *OWN_DATA, mode="before")
     @classmethod
     def _text(cls, value: Any) -> str | None:
         return None if value is None else str(value)
@@ -60,12 +79,12 @@ class DataOptions(Options):
             return name.lower()
         return str(Path(name).expanduser().absolute())
 
-    @field_validator("root", "test")
+    @field_validator("root", "test", "annotations")
     @classmethod
     def _absolute(cls, path: Any) -> Any:
         return path and type(path)(Path(path).expanduser().absolute())
 
-    @field_validator("features")
+    @field_validator("features", "text_encoder")
     @classmethod
     def _checkpoint(cls, name: str | None) -> str | None:
         return name and checkpoint_name(name)
@@ -80,11 +99,12 @@ class DataOptions(Options):
     def identity(self) -> dict[str, Any]:
         """The key holds the content of a user's files and of a frozen model, and not where they lie."""
         places = {"name": self.name if self.name in DATASETS else "own", "features": bool(self.features)}
-        return self.model_dump(mode="json", exclude={"test", "keep", "unlabelled"}) | places
+        in_content = {"test", "keep", "unlabelled", "annotations", "group", "copies", "columns", "text_encoder"}
+        return self.model_dump(mode="json", exclude=in_content) | places
 
     def check(self, info: DatasetInfo) -> None:
         form, vectors = info.form, self.gives_vectors(info)
-        for name in ("test", "label_column", "ignore", "keep", "unlabelled"):
+        for name in OWN_DATA:
             if self.name in DATASETS and getattr(self, name):
                 raise InputError(f"data.{name} is for your own data, not for {self.name}.")
         if self.features and form == "vectors":

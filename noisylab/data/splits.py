@@ -16,6 +16,7 @@ from noisylab.errors import InputError
 from noisylab.inputs.images import ImageFiles, Images, pixels
 from noisylab.mistakes import mistake_in
 from noisylab.seeding import numpy_stream
+from noisylab.tensor_math import mean_and_spread
 
 DECODED_BYTES = 200_000_000  # image files that take less than this are decoded once; more are streamed
 
@@ -63,6 +64,8 @@ def choose_examples(dataset: Dataset, data: DataOptions, seed: int) -> tuple[np.
         kept = long_tail(dataset.train_labels[ids], dataset.info.classes, data.imbalance)
         ids = numpy_stream(seed, "tail").permutation(ids[kept])
     held_out = int(np.ceil(round(data.val_fraction * len(ids), 6)))
+    if dataset.groups is not None and held_out:
+        ids, held_out = _whole_groups(ids, dataset.groups, held_out, numpy_stream(seed, "groups"))
     if len(ids) - held_out < 2:
         raise InputError(
             "Fewer than 2 examples are left to train on. "
@@ -70,6 +73,16 @@ def choose_examples(dataset: Dataset, data: DataOptions, seed: int) -> tuple[np.
         )
     test_ids = _subset(len(dataset.test_labels), data.test_size, "data.test_size", numpy_stream("test"))
     return ids, held_out, test_ids
+
+
+def _whole_groups(ids: np.ndarray, groups: np.ndarray, wanted: int, rng: np.random.Generator) -> tuple[np.ndarray, int]:
+    """The ids with whole groups first, and how many those are: as near to the wanted number as they come."""
+    ranks = rng.permutation(groups.max() + 1)[groups[ids]]
+    present, sizes = np.unique(ranks, return_counts=True)
+    if len(sizes) < 2:
+        raise InputError("All the examples are one group, so none can be held out. Name another column in data.group.")
+    is_held = ranks <= present[np.abs(sizes.cumsum()[:-1] - wanted).argmin()]
+    return np.concatenate([ids[is_held], ids[~is_held]]), int(is_held.sum())
 
 
 def knows_truth(info: DatasetInfo, noise: Noise) -> bool:
@@ -127,10 +140,7 @@ def _scale(images: Tensor | ImageFiles, standardize: bool, are_vectors: bool) ->
         return torch.zeros(channels), torch.full((channels,), 1.0 if are_vectors else 255.0)
     if are_vectors:
         assert isinstance(images, Tensor)
-        vectors = images.flatten(1)
-        std, mean = torch.std_mean(vectors, dim=0, correction=0)
-        std = std.maximum((vectors.amax(dim=0) - vectors.amin(dim=0)) / 10)  # or a rare category would shout
-        return mean, torch.where(std > 0, std, 1)
+        return mean_and_spread(images.flatten(1))
     # The order is random, so the first ones are a fair sample.
     sample = images[: min(2000, max(100, 6_200_000 // math.prod(images.shape[1:])))]
     values = (pixels(sample) if isinstance(sample, ImageFiles) else sample.numpy()).reshape(-1, channels)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from noisylab.errors import InputError
 from noisylab.fitting.pipeline import fit
 from noisylab.inputs.names import codes_of
-from noisylab.inputs.saving import LABEL, label_texts, save_data
+from noisylab.inputs.saving import LABEL, label_texts, label_values, save_data
 from noisylab.isolation import isolated
 
 
@@ -30,11 +30,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.time_budget, self.settings, self.out = time_budget, settings, out
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, annotations: Any = None) -> Self:
+        """`annotations` is a path or a data frame of `id, annotator, label`."""
         with tempfile.TemporaryDirectory(prefix="noisylab-") as scratch:
+            votes = Path(scratch, "annotations.csv") if isinstance(annotations, pd.DataFrame) else annotations
+            if isinstance(annotations, pd.DataFrame):
+                annotations.to_csv(votes, index=False)
             column = None if y is None else LABEL
             path, out = _path_of(X, y, scratch), self.out or Path(scratch, "fit")
-            found = fit(path, out, column, self.time_budget, self.settings or {}, track=bool(self.out))
+            found = fit(path, out, column, self.time_budget, self.settings or {}, (), bool(self.out), votes)
         self.model_, self.noise_rate_ = found.model, found.noise_rate
         classes = _as_given(found.model.classes, y)
         self._order = classes.argsort()  # scikit-learn's, in which `Dog` comes before `cat`
@@ -70,5 +74,5 @@ def _as_given(names: tuple[str, ...], y: Any) -> np.ndarray:
         is_whole = all(name.removeprefix("-").isdecimal() for name in names)
         return np.array([int(name) for name in names] if is_whole else names)
     codes, first = np.unique(codes_of(label_texts(y), names), return_index=True)
-    values = np.asarray(y.cpu() if hasattr(y, "cpu") else y).ravel()[first[codes >= 0]]
+    values = label_values(y)[first[codes >= 0]]
     return np.array(names) if isinstance(values[0], str) else np.array(values.tolist())

@@ -6,14 +6,39 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from noisylab.data.dataset import DatasetRef
 from noisylab.errors import InputError
 from noisylab.files import write_json, write_text
+from noisylab.inputs.given import Given
 
 ISSUES = "label_issues.csv"
-FIGURES = ("method", "final_method", "noise_rate", "held_out_accuracy", "majority_accuracy", "test_accuracy")
+FIGURES = ["method", "final_method", "learners", "noise_rate", "noise_range"]
+FIGURES += ["held_out_accuracy", "majority_accuracy", "test_accuracy"]
+READING = ("name", "label_column", "ignore", "keep", "unlabelled", "annotations", "group")
 logger = logging.getLogger(__name__)
+
+
+class Source(BaseModel):
+    """Which data was fitted, and how it was read."""
+
+    options: dict[str, Any]
+    mark: str  # of the examples in their order, and their labels
+
+    @classmethod
+    def of(cls, ref: DatasetRef, keys: np.ndarray, given: Given) -> "Source":
+        return cls(options={name: getattr(ref, name) for name in READING}, mark=cls.mark_of(keys, given))
+
+    @staticmethod
+    def mark_of(keys: np.ndarray, given: Given) -> str:
+        """With a letter first, so that no spreadsheet takes it for a number."""
+        content = keys.tobytes() + given.labels.tobytes() + "\n".join(given.names).encode()
+        return "x" + hashlib.sha256(content).hexdigest()[:12]
+
+    def ref(self, path: Path) -> DatasetRef:
+        return DatasetRef(root=Path(), **self.options)._replace(name=str(path))
 
 
 class StoredFit(BaseModel, extra="forbid"):
@@ -22,12 +47,15 @@ class StoredFit(BaseModel, extra="forbid"):
     data: str = Field(pattern="^[0-9a-f]{64}$")  # a digest of the examples and their labels
     method: str | None = None
     final_method: str | None = None
+    learners: list[str] | None = None
     noise_rate: float | None = None
+    noise_range: tuple[float, float] | None = None
     held_out_accuracy: float | None = None
     majority_accuracy: float | None = None
     test_accuracy: float | None = None
     matrix: list[list[float]] | None = None
     issues: str | None = None  # a digest of the list as we wrote it
+    source: Source | None = None
 
 
 def _stored(folder: Path) -> StoredFit | None:
@@ -35,6 +63,12 @@ def _stored(folder: Path) -> StoredFit | None:
         return StoredFit.model_validate_json((folder / "fit.json").read_bytes())
     except (OSError, ValidationError):
         return None
+
+
+def read_fit(folder: Path) -> StoredFit:
+    if (stored := _stored(folder)) is None:
+        raise InputError(f"{folder} has no readable fit.json. Give the folder that `noisylab fit` wrote.")
+    return stored
 
 
 def check_free(folder: Path, data: Path | None = None) -> None:

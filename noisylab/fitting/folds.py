@@ -1,81 +1,80 @@
 """Training without a part of the examples, in order to predict that part."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
-from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from noisylab.config.trial_config import TrialConfig
+from noisylab.console import steps
 from noisylab.data import Examples
-from noisylab.fitting.posterior import Posterior, posterior
+from noisylab.fitting.learners import Kind, kinds_for, learn
+from noisylab.fitting.posterior import Posterior, as_accurate, posterior
 from noisylab.fitting.search import Pick
-from noisylab.training.evaluation import predict, share
+from noisylab.training.evaluation import predict
 from noisylab.training.loop import Trainer
 
-CALIBRATION_EXAMPLES = 2000  # enough to set one temperature
-
-
-def cross_validate(pick: Pick, train: Examples) -> tuple[Posterior, float]:
-    """The posterior, and the accuracy on the given labels of examples that were held out."""
-    folds = _folds(pick.config, train)
-    log_p = torch.empty(len(train), pick.config.dataset.classes)
-    for fold in folds.unique():
-        log_p[folds == fold] = _predict_part(pick.config, pick.epochs, train, folds == fold)
-    found = posterior(log_p, train.labels, folds, _vectors(train) if pick.config.gives_vectors else None)
-    return found, share(log_p.argmax(dim=1) == train.labels)
+FLOOR = -12.0  # of a log-probability: no opinion rules a class out
 
 
 @dataclass(frozen=True)
-class Rehearsal:
-    """The final training, done without the examples on which it is then judged."""
-
-    pick: Pick
-    ids: Tensor  # of those examples
-    log_p: Tensor
-
-    def accuracy(self, classes: Tensor) -> float:
-        """Expected, under these chances [N, C] of each example's class."""
-        return classes[self.ids].gather(1, self.log_p.argmax(dim=1, keepdim=True)).mean().item()
-
-    def temperature(self, classes: Tensor) -> float:
-        """At which its confidence fits those chances. Corrected labels are too easy, and leave it too sure."""
-
-        def loss(log_temperature: float) -> float:
-            return F.cross_entropy(self.log_p / math.exp(log_temperature), classes[self.ids]).item()
-
-        return math.exp(minimize_scalar(loss, bounds=(-2, 4), method="bounded").x)
+class CrossValidation:
+    folds: Tensor  # [N]
+    learners: dict[Kind, Tensor]  # the log-probabilities of those that kept up with the network
+    posterior: Posterior
+    is_judged: Tensor  # [N]; not where the other folds have no example of its class
 
 
-def best_on_corrected(rivals: Sequence[Pick], train: Examples, found: Posterior) -> Rehearsal:
-    """The rival that learns most from the corrected labels, by its expected accuracy on the first fold."""
-    corrected, folds = replace(train, labels=found.classes.argmax(dim=1)), _folds(rivals[0].config, train)
+def cross_validate(pick: Pick, train: Examples, groups: Tensor | None = None) -> CrossValidation:
+    config, labels, classes = pick.config, train.labels, pick.config.dataset.classes
+    folds = deal_folds(labels, groups, 5 if config.gives_vectors and len(train) <= 100_000 else 3)
+    vectors = vectors_of(train) if config.gives_vectors else None
+    network, is_judged = torch.empty(len(train), classes), torch.empty(len(train), dtype=torch.bool)
+    learners = {kind: torch.empty_like(network) for kind in (kinds_for(classes) if config.gives_vectors else [])}
+    for fold in steps(range(int(folds.max()) + 1), "cross-validating"):
+        part = folds == fold
+        network[part] = predict_part(config, pick.epochs, train, part)
+        is_judged[part] = torch.isin(labels[part], labels[~part])
+        if vectors is None or len(labels[~part].unique()) < 2:
+            learners = {}
+            continue
+        for kind, log_p in learners.items():
+            log_p[part] = learn(kind, vectors[~part], labels[~part], classes, config.seed).log_p(vectors[part])
+        if fold == 0:
+            learners = _keeping_up(learners, network, labels, part)
+    opinions = [log_p.clamp_min(FLOOR) for log_p in (network, *learners.values())]
+    return CrossValidation(folds, learners, posterior(opinions, labels, folds, vectors, groups), is_judged)
 
-    def rehearse(pick: Pick, fold: int) -> Rehearsal:
-        ids = (folds == fold).nonzero().squeeze(1)
-        return Rehearsal(pick, ids, _predict_part(pick.config, pick.longest, corrected, folds == fold))
 
-    parts = [max((rehearse(pick, 0) for pick in rivals), key=lambda part: part.accuracy(found.classes))]
-    while len(parts) <= folds.max() and sum(len(part.ids) for part in parts) < CALIBRATION_EXAMPLES:
-        parts.append(rehearse(parts[0].pick, len(parts)))
-    return Rehearsal(parts[0].pick, torch.cat([part.ids for part in parts]), torch.cat([part.log_p for part in parts]))
-
-
-def _folds(config: TrialConfig, train: Examples) -> Tensor:
-    count = 5 if config.gives_vectors and len(train) <= 100_000 else 3
-    return train.labels.argsort(stable=True).argsort() % count  # each class is dealt out evenly
+def deal_folds(labels: Tensor, groups: Tensor | None, count: int) -> Tensor:
+    """Each class is dealt out evenly, the largest groups first, and no group is parted."""
+    if groups is None:
+        return labels.argsort(stable=True).argsort() % count
+    _, group, sizes = groups.unique(return_inverse=True, return_counts=True)
+    first = torch.full_like(sizes, len(labels)).scatter_reduce(0, group, torch.arange(len(labels)), "amin")
+    order = first.argsort()  # which is random, as the examples' is
+    order = order[(labels[first] * (len(labels) + 1) - sizes)[order].argsort(stable=True)]
+    return (order.argsort() % count)[group]
 
 
-def _predict_part(config: TrialConfig, epochs: int, train: Examples, part: Tensor) -> Tensor:
+def predict_part(config: TrialConfig, epochs: int, train: Examples, part: Tensor) -> Tensor:
     trainer = Trainer(config, train[(~part).nonzero().squeeze(1)])
     method, held_out = trainer.run(epochs), train[part.nonzero().squeeze(1)].to(trainer.device)
     with torch.no_grad():
         return predict(method, held_out).log_softmax(dim=1).cpu()
 
 
-def _vectors(examples: Examples) -> Tensor:
+def vectors_of(examples: Examples) -> Tensor:
     assert isinstance(examples.images, Tensor)
     return (examples.images.flatten(1) - examples.mean).div_(examples.std)
+
+
+def _keeping_up(learners: dict[Kind, Tensor], network: Tensor, labels: Tensor, part: Tensor) -> dict[Kind, Tensor]:
+    """One that is clearly behind on the first fold is not worth the time of the others."""
+    predictions = [log_p[part].argmax(dim=1) for log_p in (network, *learners.values())]
+    best = max(predictions, key=lambda predicted: int((predicted == labels[part]).sum()))
+    return {
+        kind: log_p
+        for (kind, log_p), predicted in zip(learners.items(), predictions[1:], strict=True)
+        if as_accurate(predicted, best, labels[part], errors=3)
+    }

@@ -15,12 +15,13 @@ from torch import Tensor, nn
 from noisylab.config.trial_config import CHOSEN, Component
 from noisylab.data import Examples
 from noisylab.data.features import embed, encode_here
+from noisylab.data.layout import Layout
 from noisylab.data.options import default_root
 from noisylab.data.splits import in_memory
-from noisylab.data.user_data import Layout
 from noisylab.devices import choose_device
 from noisylab.errors import InputError
 from noisylab.files import write_bytes, write_json
+from noisylab.fitting.blend import Blend, State
 from noisylab.inputs.collection import ReadOptions
 from noisylab.inputs.images import MAX_SIDE, ImageFiles, Images, pixels
 from noisylab.inputs.notes import Notes
@@ -32,7 +33,7 @@ from noisylab.storage import tensors
 from noisylab.task import RunLength, Task
 from noisylab.user_code import importable, modules_of
 
-FORMAT = 2
+FORMAT = 3
 logger = logging.getLogger(__name__)
 
 
@@ -48,11 +49,13 @@ class Model:
     features_digest: str  # of the frozen model, if there is one
     state: dict[str, Tensor]
     temperature: float = 1.0  # divides the logits, so that confidence is calibrated; format 1 has none
+    blend: State | None = None  # what is added to them; from format 3
 
     def save(self, folder: Path) -> None:
         stored = {name: getattr(self, name) for name in self.__dataclass_fields__}
         tensors.save(folder / "model.pt", stored | {"format": FORMAT, "layout": self.layout.model_dump()})
-        inputs = {"columns": self.layout.model_dump()["columns"]} if self.layout.columns else {}
+        columns = self.layout.model_dump(exclude={"columns": {"__all__": {"text": {"ngrams", "weights"}}}})["columns"]
+        inputs = {"columns": columns} if columns else {}
         write_json(folder / "model.json", {"classes": self.classes, "input": self._standalone_shape} | inputs)
         self._export(folder / "model.pt2")
 
@@ -67,26 +70,29 @@ class Model:
 
     def predict(self, path: Path) -> tuple[pd.Series, Tensor]:
         """The ids of the examples in a user's file or folder, and their probabilities [N, C]."""
-        options = ReadOptions(self.settings["data.label_column"], self.settings["data.ignore"], labels=False)
-        found, inputs = self.layout.read(path, options, Notes())
+        label, ignored, group = (self.settings.get(f"data.{name}") for name in ("label_column", "ignore", "group"))
+        found, inputs = self.layout.read(
+            path, ReadOptions(label, ignored, group=group, labels=False), self._root, Notes()
+        )
         with importable(modules_of([type(self.method)])):
-            return found.ids, self.probabilities(inputs)
+            return found.ids, self.probabilities(inputs.images)
 
-    @torch.no_grad()
     def probabilities(self, inputs: Images) -> Tensor:
-        asked = "cpu" if self.settings["train.device"] == "cpu" else "auto"  # this may be another machine
-        margin, device = self.layout.margin, choose_device(asked)
+        margin, asked = self.layout.margin, self._device
         if checkpoint := self.settings["data.features"]:
             if weights_digest(checkpoint) != self.features_digest:
                 raise InputError(f"{checkpoint} is no longer the model that training saw. Fit again.")
-            root = Path(self.settings["data.root"])
-            root, encode = root if root.is_dir() else default_root(), functools.partial(encode_here, asked)
-            inputs, margin = embed(inputs, checkpoint, self._side, root, encode), 0
+            inputs, margin = embed(inputs, checkpoint, self._side, self._root, functools.partial(encode_here, asked)), 0
         elif not isinstance(inputs, ImageFiles):
             inputs = pixels(inputs, self.layout.each)
-        examples = Examples(in_memory(inputs), torch.zeros(len(inputs)), self.mean, self.std, margin=margin).to(device)
-        method = self.method.to(device)
-        return torch.cat([(method(batch.x) / self.temperature).softmax(dim=1).cpu() for batch in examples.in_order()])
+        examples = Examples(in_memory(inputs), torch.zeros(len(inputs)), self.mean, self.std, margin=margin)
+        return self.predict_examples(examples)
+
+    @torch.no_grad()
+    def predict_examples(self, examples: Examples) -> Tensor:
+        device = choose_device(self._device)
+        head = Head(self).to(device)
+        return torch.cat([head(batch.x).softmax(dim=1).cpu() for batch in examples.to(device).in_order()])
 
     @functools.cached_property
     def method(self) -> Method:
@@ -100,6 +106,15 @@ class Model:
             method = parts["method"].build(task, parts.get("transition"))
         method.load_state_dict(self.state)
         return method.eval()
+
+    @property
+    def _device(self) -> str:
+        return "cpu" if self.settings["train.device"] == "cpu" else "auto"  # this may be another machine
+
+    @property
+    def _root(self) -> Path:
+        root = Path(self.settings["data.root"])
+        return root if root.is_dir() else default_root()
 
     @property
     def _side(self) -> int:
@@ -116,7 +131,7 @@ class Model:
         checkpoint = self.settings["data.features"]
         encoder = Encoder(checkpoint, self._side) if checkpoint else None
         scale = 1 if checkpoint or self.layout.columns else 255
-        standalone = Standalone(encoder, replace(self).method, self.mean / scale, self.std / scale, self.temperature)
+        standalone = Standalone(encoder, Head(replace(self)), self.mean / scale, self.std / scale)
         standalone.eval().requires_grad_(False)
         content = io.BytesIO()
         try:
@@ -132,20 +147,30 @@ class Model:
         write_bytes(path, content.getvalue())
 
 
+class Head(nn.Module):
+    """From standardised inputs to calibrated logits."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.method, self.temperature = model.method, model.temperature
+        self.blend = Blend(model.blend or {"bias": torch.zeros(len(model.classes))})
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.method(x) / self.temperature + self.blend(x.flatten(1))
+
+
 class Standalone(nn.Module):
     """From images [B, channels, H, W] in [0, 1], or features [B, D], to logits."""
 
     mean: Tensor
     std: Tensor
 
-    def __init__(
-        self, encoder: nn.Module | None, method: Method, mean: Tensor, std: Tensor, temperature: float
-    ) -> None:
+    def __init__(self, encoder: nn.Module | None, head: Head, mean: Tensor, std: Tensor) -> None:
         super().__init__()
-        self.encoder, self.method, self.temperature = encoder or nn.Identity(), method, temperature
+        self.encoder, self.head = encoder or nn.Identity(), head
         self.register_buffer("mean", mean.view(-1, 1, 1))
         self.register_buffer("std", std.view(-1, 1, 1))
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.encoder(x)
-        return self.method(((x if x.dim() == 4 else x[:, :, None, None]) - self.mean) / self.std) / self.temperature
+        return self.head(((x if x.dim() == 4 else x[:, :, None, None]) - self.mean) / self.std)

@@ -1,56 +1,69 @@
 """The report of a fit."""
 
-import base64
-import io
+import shlex
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from PIL import Image
 
-from noisylab.data.user_data import UserDataset
+from noisylab.data.user_data import UserDataset, have_several_labels
 from noisylab.files import write_text
+from noisylab.fitting.findings import Findings
 from noisylab.fitting.result import Fit
-from noisylab.inputs.images import pixels
+from noisylab.fitting.review import review_of
 from noisylab.metric_names import SUFFIXES
 from noisylab.reports.formats import to_csv
 from noisylab.reports.page import TEMPLATES
 from noisylab.reports.study_results import StudyResults, ranked
 from noisylab.reports.tables import objective_note, percent, seeds_note
 
-GALLERY = 60
-THUMBNAIL = 128
+SHOWN = 15  # rows of a long table; its file has all
 MAX_SHOWN_CLASSES = 30  # of T; beyond that, the table of confusions says more
+SHARES = ("held_out_accuracy", "accuracy", "agreement")
 
 
-def write_page(fit: Fit, user_data: UserDataset, study: StudyResults) -> None:
-    flagged = fit.issues[fit.issues.is_issue]
-    suspects, has_pictures = flagged.head(GALLERY), not user_data.layout.columns
-    confusions = flagged.value_counts(["given_label", "suggested_label"]).reset_index(name="examples")
+def write_page(fit: Fit, findings: Findings, study: StudyResults, mark: str) -> None:
+    data, flagged = findings.user_data, fit.issues[fit.issues.is_issue]
     tables = {
-        "confusions": confusions,
-        "matrix": fit.matrix.reset_index(names="true class"),
-        "methods": _methods(study),
+        "tables/classes": fit.classes.sort_values("held_out_accuracy", kind="stable").round(4),
+        "tables/confusions": flagged.value_counts(["given_label", "suggested_label"]).reset_index(name="examples"),
+        "tables/copies": _disputed_copies(data),
+        "tables/test_copies": data.test_copies.assign(id=data.ids.iloc[data.test_copies.row].to_numpy()),
+        "tables/matrix": fit.matrix.reset_index(names="true class"),
+        "tables/methods": _methods(study),
     }
+    if fit.annotators is not None:
+        wanted = fit.issues.nlargest(SHOWN, "next_vote_gain")[["row", "id", "votes", "next_vote_gain"]]
+        tables |= {"annotators": fit.annotators, "tables/next_votes": wanted}
     for name, table in tables.items():
-        write_text(fit.folder / "tables" / f"{name}.csv", to_csv(table))
+        write_text(fit.folder / f"{name}.csv", to_csv(table))
+    path = Path(data.dataset.ref.name)
+    mended = path.with_name(f"mended-{path.name}")
     page = TEMPLATES.get_template("fit.html").render(
-        title=f"Labels of {Path(user_data.dataset.ref.name).name}",
+        title=f"Labels of {path.name}",
         fit=fit,
+        data=data,
         flagged=len(flagged),
-        notes=user_data.notes,
-        suspects=_readable(suspects.drop(columns="is_issue").round({"score": 3})),
-        pictures=[_encoded(p) for p in _thumbnails(user_data, suspects["row"].to_numpy())] if has_pictures else [],
-        confusions=_readable(confusions.head(15)),
+        review=review_of(findings, flagged, fit.folder, mark),
+        command=shlex.join(["noisylab", "apply", str(fit.folder), "DECISIONS.csv", "--out", str(mended)]),
+        tables={name: _readable(table.head(SHOWN)) for name, table in tables.items() if name != "tables/matrix"},
+        lengths={name: len(table) for name, table in tables.items()},
         shows_matrix=len(fit.matrix) <= MAX_SHOWN_CLASSES,
-        methods=tables["methods"],
+        opinions=list(findings.held_out.learners),
         objective_note=objective_note(study),
     )
     write_text(fit.folder / "report.html", page)
 
 
+def _disputed_copies(data: UserDataset) -> pd.DataFrame:
+    names = pd.array([*data.given.names, ""], "string[pyarrow]")
+    table = pd.DataFrame({"copies": data.copies, "row": range(len(data.copies)), "id": data.ids.array})
+    table = table.assign(given_label=names[data.labels])[have_several_labels(data.copies, data.labels)]
+    return table.assign(copies=pd.factorize(table.copies)[0] + 1).sort_values("copies", kind="stable")
+
+
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=lambda name: name.replace("_", " "))
+    table = table.assign(**{name: table[name].map("{:.1%}".format) for name in SHARES if name in table})
+    return table.round(3).astype(object).rename(columns=lambda name: name.replace("_", " ").replace("held ", "held-"))
 
 
 def _methods(study: StudyResults) -> pd.DataFrame:
@@ -62,12 +75,3 @@ def _methods(study: StudyResults) -> pd.DataFrame:
         for group in dict.fromkeys([*ranked(study.groups), *study.groups])
     ]
     return pd.DataFrame(rows)
-
-
-def _thumbnails(user_data: UserDataset, rows: np.ndarray) -> np.ndarray:
-    return pixels(user_data.inputs[rows], (THUMBNAIL, THUMBNAIL, 3))
-
-
-def _encoded(picture: np.ndarray) -> str:
-    Image.fromarray(picture).save(content := io.BytesIO(), "jpeg", quality=85)
-    return base64.b64encode(content.getvalue()).decode()

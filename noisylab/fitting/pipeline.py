@@ -1,7 +1,6 @@
 """A fit: search, cross-validate, find the wrong labels, and train on the corrected ones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +11,31 @@ import torch
 from noisylab.config.option_lookup import DATA_CHOOSERS
 from noisylab.config.trial_config import section_of
 from noisylab.console import terminal
-from noisylab.data import DataOptions, DataStore, Examples
+from noisylab.data import DataOptions, DataStore
 from noisylab.data.features import features_of
 from noisylab.data.splits import choose_examples
 from noisylab.data.user_data import UserDataset, read_user_data
 from noisylab.errors import InputError
 from noisylab.files import locate
 from noisylab.fitting import folder as folders
-from noisylab.fitting.folds import best_on_corrected, cross_validate
+from noisylab.fitting.consensus import rate_annotators
+from noisylab.fitting.final import train_final
+from noisylab.fitting.findings import Findings
+from noisylab.fitting.folds import cross_validate
 from noisylab.fitting.model import Model
+from noisylab.fitting.noise_matrix import counted
 from noisylab.fitting.page import write_page
-from noisylab.fitting.posterior import Posterior
 from noisylab.fitting.result import Fit
-from noisylab.fitting.search import Pick, check_settings, pick_from, plan_search, untuned_ce
+from noisylab.fitting.search import Pick, check_settings, pick_from, plan_search, run_search, threads_for, untuned_ce
+from noisylab.inputs.confirmed import content_keys, read_confirmed
 from noisylab.inputs.names import UNLABELLED
 from noisylab.isolation import isolated, torch_defaults
-from noisylab.methods import Method
 from noisylab.options import parse
 from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
-from noisylab.reports.study_results import StudyResults
-from noisylab.running import prepare_data, run_plan
+from noisylab.running import prepare_data
 from noisylab.spaces.space import jsonable
-from noisylab.storage.study_store import StudyStore
-from noisylab.training.evaluation import NotFinite, predict, share
-from noisylab.training.loop import Trainer
+from noisylab.training.evaluation import NotFinite, share
 from noisylab.user_code import importable, modules_of
 
 MIN_LABELLED = 10
@@ -51,6 +50,7 @@ def fit(
     settings: Mapping[str, Any] = {},
     plugins: Sequence[Path] = (),
     track: bool = True,
+    annotations: str | Path | None = None,
 ) -> Fit:
     """Train a model on the noisy data at a path, and list its doubtful labels. `track` logs the trials to MLflow."""
     if not 0 < time_budget < float("inf"):
@@ -60,49 +60,50 @@ def fit(
     path, folder = Path(data).expanduser().absolute(), locate(out)
     folders.check_free(folder, path)
     load_plugins(plugins)
-    given = (
-        jsonable(settings) | {"data.name": str(path)} | ({"data.label_column": label_column} if label_column else {})
-    )
+    named = {"data.name": path, "data.label_column": label_column, "data.annotations": annotations}
+    given = {"data.copies": "once"} | jsonable(settings) | {key: str(value) for key, value in named.items() if value}
     check_settings(given)
-    options = parse(DataOptions, section_of({key: given.get(key) for key in DATA_CHOOSERS}, "data"), "data")
+    options = parse(DataOptions, section_of({key: given[key] for key in DATA_CHOOSERS if key in given}, "data"), "data")
     user_data = read_user_data(options.ref)
     if (labelled := len(user_data.dataset.train_labels)) < MIN_LABELLED:
-        raise InputError(f"{path} has {labelled} labelled examples; a fit needs {MIN_LABELLED} or more.")
-    terminal().print(f"Data    {labelled:,} examples in {user_data.dataset.info.classes} classes")
+        raise InputError(f"{path} has {labelled} different labelled examples; a fit needs {MIN_LABELLED} or more.")
+    keys = content_keys(user_data.source)
+    confirmed = read_confirmed(path, keys, user_data.given, user_data.notes)
+    source = folders.Source.of(options.ref, keys, user_data.given)
+    examples, classes = (user_data.labels != UNLABELLED).sum(), user_data.dataset.info.classes
+    terminal().print(f"Data    {examples:,} examples in {classes} classes")
     plan = plan_search(user_data.dataset, time_budget, given, plugins)
     prepare_data(plan)
     folders.claim(folder, user_data.training_digest)
 
-    outcome = run_plan(plan, folder / "study", quiet=True, track=track)
-    if outcome.interrupted:
-        raise KeyboardInterrupt
-    study = StudyResults(StudyStore.read(outcome.folder))
-    for _, result in study.trials:
-        if result.status == "error":
-            raise OSError(f"A trial failed: {result.reason}. See {outcome.folder / 'report.html'}.")
+    study = run_search(plan, folder / "study", time_budget, track)
     pick = pick_from(study, plan, labelled)
     terminal().print(f"Picked  {pick.name}. Cross-validating, then training on the corrected labels.")
     try:
-        with torch_defaults(pick.config.train.threads), importable(modules_of(pick.config.kinds)):
-            fitted = _finish(folder, user_data, plan.data, pick, untuned_ce(plan, labelled))
+        with torch_defaults(threads_for(pick)), importable(modules_of(pick.config.kinds)):
+            fitted, findings = _finish(folder, user_data, confirmed, plan.data, pick, untuned_ce(plan, labelled))
     except NotFinite:
         raise InputError(f"Training with {pick.name} diverged. Lower train.lr.") from None
-    write_page(fitted, user_data, study)
+    fitted.model.save(folder)
+    figures = {name: getattr(fitted, name) for name in folders.FIGURES} | {"matrix": fitted.matrix.to_numpy().tolist()}
+    folders.write_issues(folder, to_csv(fitted.issues), figures | {"source": source})
+    write_page(fitted, findings, study, source.mark)
     return fitted
 
 
-def _finish(folder: Path, user_data: UserDataset, store: DataStore, pick: Pick, rival: Pick) -> Fit:
-    config = pick.config
+def _finish(
+    folder: Path, user_data: UserDataset, confirmed: np.ndarray, store: DataStore, pick: Pick, rival: Pick
+) -> tuple[Fit, Findings]:
+    config, dataset, votes = pick.config, user_data.dataset, user_data.given.votes
     splits = store.splits(config.data, config.noise.options, config.seed, config.train.device)
-    train, test = splits.train, splits.truth.test
-    found, held_out_accuracy = cross_validate(pick, train)
+    train, test, order = splits.train, splits.truth.test, choose_examples(dataset, config.data, config.seed)[0]
+    held_out = cross_validate(pick, train, None if dataset.groups is None else torch.from_numpy(dataset.groups[order]))
+    findings = Findings.of(user_data, user_data.rows[order], held_out, confirmed)
     # What kept the pick from memorising wrong labels may now keep it from learning the corrected ones.
     is_cheap = config.gives_vectors and rival.config.data == config.data
-    rehearsal = best_on_corrected([pick, rival] if is_cheap else [pick], train, found)
-    final, dataset = rehearsal.pick, user_data.dataset
-    method = Trainer(final.config, replace(train, labels=found.classes.argmax(dim=1))).run(final.longest)
+    final = train_final([pick, rival] if is_cheap else [pick], train, held_out, findings.classes)
     model = Model(
-        settings=final.config.flat(),
+        settings=final.pick.config.flat(),
         classes=dataset.info.class_names,
         layout=user_data.layout,
         shape=train.shape,
@@ -110,44 +111,27 @@ def _finish(folder: Path, user_data: UserDataset, store: DataStore, pick: Pick, 
         std=train.std,
         examples=len(train),
         features_digest=features_of(dataset, config.data.features).digest if config.data.features else "",
-        state={key: value.cpu() for key, value in method.state_dict().items()},
-        temperature=rehearsal.temperature(found.cautious),
+        state={key: value.cpu() for key, value in final.method.state_dict().items()},
+        temperature=final.temperature,
+        blend=final.blend,
     )
-    order = choose_examples(dataset, config.data, config.seed)[0]
+    issues, agreements = findings.issues(model), findings.agreements()
+    noise_rate, accuracy = float(issues.score.mean()), float(agreements.agrees.mean())
     fitted = Fit(
         folder=folder,
         model=model,
-        issues=_issues(user_data, np.flatnonzero(user_data.labels != UNLABELLED)[order], found, model),
-        noise_rate=found.wrong.double().mean().item(),
-        matrix=pd.DataFrame(found.matrix.numpy(), model.classes, model.classes),
+        issues=issues,
+        noise_rate=noise_rate,
+        noise_range=(float(issues.score[issues.is_issue].sum()) / len(agreements), max(noise_rate, 1 - accuracy)),
+        classes=findings.by_class(issues),
+        annotators=rate_annotators(findings.classes, votes.of(findings.rows)) if votes else None,
+        matrix=pd.DataFrame(counted(findings.classes, train.labels).numpy(), model.classes, model.classes),
         method=pick.name,
-        final_method=final.name,
-        held_out_accuracy=held_out_accuracy,
-        majority_accuracy=train.labels.bincount().max().item() / len(train),
-        test_accuracy=_accuracy(method, test) if len(test) else None,
-        by_clusters=found.by_clusters,
+        final_method=final.pick.name,
+        learners=final.learners,
+        held_out_accuracy=accuracy,
+        majority_accuracy=float(agreements.label.value_counts(normalize=True).max()),
+        test_accuracy=share(model.predict_examples(test).argmax(dim=1) == test.labels) if len(test) else None,
+        by_clusters=held_out.posterior.by_clusters,
     )
-    model.save(folder)
-    summary = {name: getattr(fitted, name) for name in folders.FIGURES}
-    folders.write_issues(folder, to_csv(fitted.issues), summary | {"matrix": found.matrix.tolist()})
-    return fitted
-
-
-@torch.no_grad()
-def _accuracy(method: Method, examples: Examples) -> float:
-    device = next(method.parameters()).device
-    return share(predict(method, examples.to(device)).argmax(dim=1).cpu() == examples.labels)
-
-
-def _issues(user_data: UserDataset, rows: np.ndarray, found: Posterior, model: Model) -> pd.DataFrame:
-    """A row per input example. `rows` are the places in the input of the posterior's examples."""
-    score, suggested = np.full(len(user_data.labels), np.nan), user_data.labels.copy()
-    others = found.classes.scatter(1, torch.from_numpy(user_data.labels[rows, None]), -1).argmax(dim=1).numpy()
-    score[rows] = found.wrong.clamp(0, 1).numpy()
-    suggested[rows] = np.where(score[rows] > 0.5, others, user_data.labels[rows])
-    if (unlabelled := user_data.labels == UNLABELLED).any():
-        suggested[unlabelled] = model.probabilities(user_data.inputs[unlabelled]).argmax(dim=1).numpy()
-    names = pd.array([*model.classes, ""], "string[pyarrow]")
-    columns = {"row": range(len(score)), "id": user_data.ids.array, "given_label": names[user_data.labels]}
-    table = pd.DataFrame(columns | {"suggested_label": names[suggested], "score": score, "is_issue": score > 0.5})
-    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True).round({"score": 6})
+    return fitted, findings

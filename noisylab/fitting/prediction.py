@@ -17,9 +17,16 @@ COLUMNS = ["row", "id", "predicted_label", "confidence"]
 
 @isolated()
 def predict(
-    folder: str | Path, data: str | Path, out: str | Path | None = None, plugins: Sequence[Path] = ()
+    folder: str | Path,
+    data: str | Path,
+    out: str | Path | None = None,
+    plugins: Sequence[Path] = (),
+    probabilities: bool = False,
 ) -> pd.DataFrame:
-    """Apply a fit's model to the data at a path. Returns a row per example, which it also writes to `out`."""
+    """Apply a fit's model to the data at a path. Returns a row per example, which it also writes to `out`.
+
+    `probabilities` adds a column `p_CLASS` for each class.
+    """
     source = Path(data).expanduser().absolute()
     target = Path(out).expanduser() if out else None
     if (
@@ -35,6 +42,8 @@ def predict(
     labels = pd.array(model.classes, "string[pyarrow]")[predicted.numpy()]
     columns = range(len(ids)), ids.array, labels, confidence.numpy().round(6)
     table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    if probabilities:
+        table = table.join(pd.DataFrame(p.double().numpy().round(6), columns=model.classes).add_prefix("p_"))
     if target:
         write_text(target, to_csv(table))
     return table
@@ -43,4 +52,5 @@ def predict(
 def _holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
         first = file.readline(200)
-    return not first or first.strip() == ",".join(COLUMNS).encode()
+    header = ",".join(COLUMNS).encode()
+    return not first or first.strip() == header or first.startswith((header + b",p_", header + b',"p_'))

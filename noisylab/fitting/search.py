@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from noisylab.backends.private_home import has_cluster
 from noisylab.config.option_lookup import check_key
 from noisylab.config.resolving import resolve
 from noisylab.config.trial_config import TrialConfig
@@ -15,14 +16,18 @@ from noisylab.errors import InputError
 from noisylab.models import MODELS
 from noisylab.models.hub import DEFAULT_CHECKPOINT
 from noisylab.reports.study_results import StudyResults
+from noisylab.running import run_plan
 from noisylab.scheduling.schedule import entry_of
 from noisylab.spaces.labels import label
 from noisylab.spaces.plan import Plan
 from noisylab.spaces.reading import load_space, shipped
 from noisylab.spaces.space import Settings, as_list
-from noisylab.storage.study_store import Entry
+from noisylab.storage.study_store import Entry, StudyStore
 
-SEARCH_SHARE = 0.6  # of the time budget; the reruns take about the rest
+SEARCH_SHARE = 0.4  # of the time budget
+PATIENCE_SECONDS = 40  # of the budget, for each setting that may be tried in vain
+WITHOUT_RAY = 120  # seconds of budget, up to which trials on vectors are over before Ray would pay
+MAX_BATCH = 256
 EXAMPLES_PER_SECOND = {"vectors": 150, "pixels": 15}  # of the budget, that a searched trial may train on
 MIN_EXAMPLES = 2000
 
@@ -55,7 +60,8 @@ def plan_search(dataset: Dataset, budget: float, given: Mapping[str, Any], plugi
 
     size = int(given.get("data.train_size") or min(labelled, max(MIN_EXAMPLES, budget * EXAMPLES_PER_SECOND[form])))
     suited: Settings = {"data.train_size": size, "data.val_fraction": 0.1 if size > 5000 else 0.2}
-    suited |= {"train.batch_size": max(8, min(128, size // 20)), "search.seconds": SEARCH_SHARE * budget}
+    suited |= {"train.batch_size": max(8, min(128 if on_pixels else MAX_BATCH, size // 20))}
+    suited |= {"search.seconds": SEARCH_SHARE * budget, "search.patience": max(3, round(budget / PATIENCE_SECONDS))}
     if size < 500 or dataset.info.classes > 20:  # too few examples per entry of T to correct a score with
         suited["validation.score"] = "plain"
     if methods := given.get("method.name"):
@@ -67,6 +73,23 @@ def plan_search(dataset: Dataset, budget: float, given: Mapping[str, Any], plugi
 
 def _data_keys(settings: Mapping[str, Any]) -> Settings:
     return {key: value for key, value in settings.items() if key.startswith("data.")}
+
+
+def run_search(plan: Plan, folder: Path, budget: float, track: bool) -> StudyResults:
+    on_ray = has_cluster() or plan.space.preset == "pixels" or budget > WITHOUT_RAY
+    if (outcome := run_plan(plan, folder, quiet=True, track=track, on_ray=on_ray)).interrupted:
+        raise KeyboardInterrupt
+    study = StudyResults(StudyStore.read(outcome.folder))
+    for _, result in study.trials:
+        if result.status == "error":
+            raise OSError(f"A trial failed: {result.reason}. See {outcome.folder / 'report.html'}.")
+    return study
+
+
+def threads_for(pick: Pick) -> int | None:
+    """Small steps gain nothing from more threads, and lose much if another program is busy."""
+    is_small = pick.config.gives_vectors and pick.config.train.batch_size <= MAX_BATCH
+    return pick.config.train.threads or (1 if is_small else None)
 
 
 def pick_from(study: StudyResults, plan: Plan, labelled: int) -> Pick:

@@ -1,18 +1,34 @@
-"""Finding image files: by walking a folder, or from a list of them."""
+"""Finding the image files in a folder."""
 
 import os
 from pathlib import Path
 
-import pandas as pd
-
 from noisylab.errors import InputError
-from noisylab.inputs.images import SUFFIXES, ImageFiles
+from noisylab.inputs.images import SUFFIXES
 from noisylab.inputs.names import folded
 from noisylab.inputs.notes import Notes, some
-from noisylab.inputs.sheets import Sheet
 
 SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "icon\r"}
-SPLITS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
+TRAINING, TESTING = {"train", "training"}, {"test", "testing"}
+SPLITS = {*TRAINING, "val", "valid", "validation", "dev", *TESTING}
+
+
+def split_folders(path: Path, notes: Notes) -> tuple[Path, Path | None]:
+    """The training data at a path, and the labelled test set that it holds beside them, if it is split."""
+    inner = _subfolders(path) if path.is_dir() else []
+    trains = [folder for folder in inner if folder.name.lower() in TRAINING]
+    splits = [folder for folder in inner if folder.name.lower() in SPLITS]
+    if len(trains) != 1 or len(splits) < min(2, len(inner)):  # a train may also be one class among vehicles
+        return path, None
+    test = next((folder for folder in splits if folder.name.lower() in TESTING and _subfolders(folder)), None)
+    unread = [folder.name for folder in inner if folder not in (trains[0], test)]
+    said = f"{trains[0].name!r} is the data" + (f", and {test.name!r} the test set." if test else ".")
+    notes.add(path, said + (f" Not read: {some(unread)}." if unread else ""))
+    return trains[0], test
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(Path(entry) for entry in os.scandir(folder) if entry.is_dir() and is_visible(entry.name))
 
 
 def walk_images(folder: Path, by_class: bool, notes: Notes) -> list[str]:
@@ -26,9 +42,9 @@ def walk_images(folder: Path, by_class: bool, notes: Notes) -> list[str]:
         if (real := os.path.realpath(parent)) in seen:
             raise InputError(f"{parent} is a link to a folder that was read already.")
         seen.add(real)
-        folders[:] = filter(_is_visible, folders)
+        folders[:] = filter(is_visible, folders)
         within = Path(parent).relative_to(folder)
-        for name in filter(_is_visible, files):
+        for name in filter(is_visible, files):
             (images if name.lower().endswith(SUFFIXES) else others).append("/".join([*within.parts, name]))
     classes = {name.partition("/")[0] for name in images if "/" in name}
     if not images or (by_class and not classes):
@@ -41,7 +57,7 @@ def walk_images(folder: Path, by_class: bool, notes: Notes) -> list[str]:
         )
     if others:
         notes.add(folder, f"files that are not images are passed over: {some(sorted(others))}.")
-    present = {entry.name for entry in os.scandir(folder) if entry.is_dir() and _is_visible(entry.name)}
+    present = {inner.name for inner in _subfolders(folder)}
     if by_class and (empty := present - classes):
         notes.add(folder, f"folders without images are no classes: {some(sorted(empty))}.")
     order = {name: folded(name) for name in classes}
@@ -50,16 +66,5 @@ def walk_images(folder: Path, by_class: bool, notes: Notes) -> list[str]:
     )
 
 
-def _is_visible(name: str) -> bool:
+def is_visible(name: str) -> bool:
     return not name.startswith(".") and name.lower() not in SYSTEM_FILES
-
-
-def listed_files(sheet: Sheet, column: str, has_features: bool) -> ImageFiles:
-    """Paths count from the list's folder or, if more of them exist there, from the working one."""
-    names = [os.path.expanduser(name.replace("\\", "/")) for name in sheet.text(column)]  # noqa: PTH111
-    base = str(max(sheet.path.parent, Path.cwd(), key=lambda base: sum((base / name).is_file() for name in names[:50])))
-    paths = [os.path.join(base, name) for name in names]  # noqa: PTH118  (Path takes seconds per million)
-    if (missing := pd.Series([not os.path.isfile(path) for path in paths], sheet.cells.index)).any():  # noqa: PTH113
-        other_way = " To train on the other columns, leave this one out with data.ignore." if has_features else ""
-        raise sheet.fault(column, missing, f"is no file in {base}.{other_way}")
-    return ImageFiles.at(paths)

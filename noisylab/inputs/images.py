@@ -1,6 +1,7 @@
 """Image files, which are decoded only when a batch asks for them."""
 
 import hashlib
+import io
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ import torch
 from PIL import Image, ImageOps
 
 from noisylab.errors import InputError
+from noisylab.inputs.notes import some
 
 MAX_PIXELS = 120_000_000  # above the largest cameras'
 MAX_SIDE = 224  # of a network's input, unless data.image_size asks for more
@@ -33,6 +35,7 @@ SUFFIXES: tuple[str, ...] = (
     ".pgm",
 )
 SUFFIXES += (".heic", ".heif")  # Pillow cannot read these, and saying so is better than passing them over
+SKETCH = 8, 8, 3  # enough to know a picture again after it was scaled or compressed
 Shape = tuple[int, ...]  # height, width, channels
 Found = TypeVar("Found")
 
@@ -77,7 +80,7 @@ def pixels(images: Images, shape: Shape | None = None) -> np.ndarray:
 
     def fill(place: int) -> None:
         if isinstance(images, np.ndarray):
-            out[place] = _fitted(Image.fromarray(images[place, ..., 0 if images.shape[3] == 1 else slice(3)]), shape)
+            out[place] = _fitted(_from_array(images[place]), shape)
             return
         with _opened(images.paths[place]) as image:
             image.draft(None, (max(shape),) * 2)  # JPEG can skip the detail that scaling would discard
@@ -87,14 +90,43 @@ def pixels(images: Images, shape: Shape | None = None) -> np.ndarray:
     return out
 
 
-def survey(files: ImageFiles) -> int:
-    """Refuse files that are no images or too large. Returns the typical shorter side."""
+def survey(files: ImageFiles) -> tuple[int, np.ndarray]:
+    """Decode every file, and refuse those that are no whole images. Returns the typical shorter side, and sketches."""
 
-    def shorter_side(path: bytes) -> int:
-        with _opened(path) as image:
-            return min(image.size)
+    def look(path: bytes) -> tuple[int, np.ndarray] | InputError:
+        try:
+            with _opened(path) as image:
+                side = min(image.size)
+                image.draft(None, (64, 64))
+                return side, _fitted(ImageOps.exif_transpose(image), SKETCH)
+        except InputError as error:
+            return error
 
-    return int(np.median(_each(shorter_side, files.paths)))
+    found = _each(look, files.paths)
+    if unread := [place for place, result in enumerate(found) if isinstance(result, InputError)]:
+        others = some((os.fsdecode(files.paths[place]) for place in unread[1:]), 20)
+        raise InputError(f"{found[unread[0]]}" + (f" These cannot be read either: {others}." if others else ""))
+    sides, sketches = zip(*found, strict=True)  # type: ignore[misc]
+    return int(np.median(sides)), np.stack(sketches)
+
+
+def thumbnails(images: Images, side: int) -> list[bytes]:
+    """Each whole image as a JPEG file, no larger than that."""
+
+    def shrunk(image: Image.Image) -> bytes:
+        image = _opaque(image).convert("RGB")
+        image.thumbnail((side, side))
+        image.save(content := io.BytesIO(), "jpeg", quality=85)
+        return content.getvalue()
+
+    def thumbnail(place: int) -> bytes:
+        if isinstance(images, np.ndarray):
+            return shrunk(_from_array(images[place]))
+        with _opened(images.paths[place]) as image:
+            image.draft(None, (side, side))
+            return shrunk(ImageOps.exif_transpose(image))
+
+    return _each(thumbnail, range(len(images)))
 
 
 def fingerprints(images: Images) -> list[bytes]:
@@ -131,12 +163,21 @@ def _opened(path: bytes) -> Iterator[Image.Image]:
         raise InputError(f"Cannot read the image {name}: {cause}. Save it as JPEG or PNG, or remove it.") from None
 
 
-def _fitted(image: Image.Image, shape: Shape) -> np.ndarray:
+def _from_array(image: np.ndarray) -> Image.Image:
+    return Image.fromarray(image[..., 0 if image.shape[2] == 1 else slice(3)])
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """With eight bits per channel, and on white."""
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
         values = np.asarray(image, np.float32)
         white = 65535 if image.mode.startswith("I;16") or values.max() > 255 else 255 if values.max() > 1 else 1
         image = Image.fromarray(np.rint(values.clip(0, white) * (255 / white)).astype(np.uint8))
     if image.has_transparency_data:  # what lies under a transparent pixel is arbitrary
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("L" if shape[2] == 1 else "RGB")
+    return image
+
+
+def _fitted(image: Image.Image, shape: Shape) -> np.ndarray:
+    image = _opaque(image).convert("L" if shape[2] == 1 else "RGB")
     return np.asarray(ImageOps.fit(image, (shape[1], shape[0]), Image.Resampling.BICUBIC)).reshape(shape)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from noisylab.errors import InputError
 from noisylab.inputs.names import folded
 from noisylab.inputs.notes import Notes
-from noisylab.inputs.sheets import column_key
+from noisylab.inputs.sheets import Sheet, column_key
 
 LABEL_NAMES = ("label", "labels", "class", "target", "y", "category", "noisy_label", "given_label", "class_name")
 VERSIONS = "true|truth|clean|cleaned|correct|corrected|gold|real|actual|original|orig|ground_?truth|gt"
@@ -73,3 +74,16 @@ def refuse_measurements(labels: pd.Series, path: Path) -> None:
             f"The labels of {path} are {len(values):,} different numbers from {values.min():g} to {values.max():g}: "
             "measurements, not classes. Name another label column, or sort the numbers into named classes first."
         )
+
+
+def refuse_lists(sheet: Sheet, column: str) -> None:
+    """Labelling tools write several choices as a JSON list."""
+    if (several := sheet.text(column).str.match(r'(\{"choices": *)?\["[^"]*", *"')).any():
+        raise sheet.fault(column, several, "is more than one label. Each example needs one class.")
+
+
+def is_one_hot(labels: np.ndarray) -> bool:
+    """A row of zeros is an example without a label."""
+    if labels.ndim != 2 or labels.shape[1] < 2:
+        return False
+    return bool(((labels == 0) | (labels == 1)).all() and ((labels == 1).sum(axis=1) <= 1).all())

@@ -52,5 +52,10 @@ def codes_of(values: pd.Series, names: tuple[str, ...], unknown: int = UNLABELLE
     return np.array([*(places.get(folded(value), unknown) for value in distinct), UNLABELLED], np.int64)[codes]
 
 
+def unescaped(values: pd.Series, names: tuple[str, ...]) -> pd.Series:
+    """Without the apostrophe that our CSV files put before a name that a spreadsheet would take for a formula."""
+    return values.replace({f"'{name}": name for name in names if f"'{name}" not in names})
+
+
 def _too_many(path: Path, count: int) -> InputError:
     return InputError(f"{path} has {count:,} different labels; the limit is {MAX_CLASSES:,} classes.")

@@ -8,9 +8,14 @@ logger = logging.getLogger(__name__)
 
 
 class Notes(list[str]):
+    def __init__(self, quiet: bool = False) -> None:
+        super().__init__()
+        self.quiet = quiet
+
     def add(self, path: Path, text: str) -> None:
         self.append(f"{path.name}: {text}")
-        logger.warning("Note: %s", self[-1])
+        if not self.quiet:
+            logger.warning("Note: %s", self[-1])
 
 
 def some(names: Iterable[object], shown: int = 5) -> str:

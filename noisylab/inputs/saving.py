@@ -12,6 +12,7 @@ from PIL import Image
 
 from noisylab.errors import InputError
 from noisylab.files import write_bytes
+from noisylab.inputs.labels import is_one_hot
 from noisylab.inputs.sheets import TEXT
 from noisylab.isolation import process_restored
 
@@ -52,11 +53,20 @@ def _write_new(path: Path, content: bytes) -> Path:
     return path
 
 
-def label_texts(y: Any) -> pd.Series:
+def label_values(y: Any) -> np.ndarray:
+    """A label per example. One-hot rows give their column's place, or its name in a data frame."""
+    y = y.toarray() if hasattr(y, "toarray") else y
     values = y.to_numpy() if isinstance(y, pd.Series | pd.DataFrame) else _array(y, object)
+    if is_one_hot(values):
+        names = np.array(y.columns if isinstance(y, pd.DataFrame) else range(values.shape[1]), object)
+        return np.where((values == 1).any(axis=1), names[(values == 1).argmax(axis=1)], np.array(None))
     if values.ndim not in (1, 2) or values.size != len(values):
-        raise InputError(f"Give one label per example, not an array of shape {values.shape}.")
-    return pd.Series(values.ravel()).map(str, na_action="ignore").astype(TEXT).fillna("")
+        raise InputError(f"Give one label or one one-hot row per example, not an array of shape {values.shape}.")
+    return values.ravel()
+
+
+def label_texts(y: Any) -> pd.Series:
+    return pd.Series(label_values(y)).map(str, na_action="ignore").astype(TEXT).fillna("")
 
 
 def _array(values: Any, kind: type | None = None) -> np.ndarray:
@@ -77,7 +87,7 @@ def _unpack(items: Any, folder: Path) -> tuple[Any, list | None]:
     iterable = isinstance(items, torch.utils.data.IterableDataset)
     for place, item in enumerate(items if iterable else (items[place] for place in range(len(items)))):
         x, *rest = item if isinstance(item, tuple | list) else (item,)
-        labels += [label.item() if hasattr(label, "item") else label for label in rest[:1]]
+        labels += [label.tolist() if hasattr(label, "tolist") else label for label in rest[:1]]
         if isinstance(x, Image.Image):
             picture = io.BytesIO()
             (x.convert("RGB") if x.mode in ("CMYK", "YCbCr") else x).save(picture, "png", exif=x.getexif())

@@ -1,4 +1,4 @@
-"""Pretrained image models, from the Hugging Face hub or a local folder."""
+"""Pretrained models, from the Hugging Face hub or a local folder, and the encoder of images."""
 
 import functools
 import hashlib
@@ -17,6 +17,7 @@ from noisylab.isolation import log_level
 
 DEFAULT_CHECKPOINT = "facebook/dinov2-small"
 FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]  # no code and no pickles
+TOKENIZER_FILES = ["tokenizer*.json", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model", "1_Pooling/*.json"]
 IMAGENET = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
 
@@ -26,7 +27,7 @@ def checkpoint_name(name: str) -> str:
     return str(folder.absolute()) if folder.is_dir() else name
 
 
-def folder_of(checkpoint: str) -> Path:
+def folder_of(checkpoint: str, tokenizer: bool = False) -> Path:
     """Downloads a hub model once. After that the hub is not asked again, so the weights never change."""
     if Path(checkpoint).is_dir():
         return Path(checkpoint)
@@ -34,13 +35,15 @@ def folder_of(checkpoint: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     try:
-        if isinstance(weights := try_to_load_from_cache(checkpoint, "model.safetensors"), str):
-            return Path(weights).parent
-        return Path(str(snapshot_download(checkpoint, allow_patterns=FILES)))
+        needed = ["model.safetensors", "tokenizer_config.json"][: 1 + tokenizer]
+        if all(isinstance(file := try_to_load_from_cache(checkpoint, name), str) for name in needed):
+            return Path(str(file)).parent
+        return Path(str(snapshot_download(checkpoint, allow_patterns=[*FILES, *TOKENIZER_FILES])))
     except (OSError, ValueError) as error:
         raise InputError(
             f"{checkpoint} is no folder, and the Hugging Face hub did not give it ({str(error).splitlines()[0]}). "
-            "Name a folder that holds the model, or train from scratch with model.name=cnn."
+            "Name a folder that holds the model, or do without one: "
+            "model.name=cnn for images, data.text_encoder=none for text."
         ) from None
 
 
@@ -68,7 +71,7 @@ class Encoder(nn.Module):
         super().__init__()
         folder, self.side = folder_of(checkpoint), side
         try:
-            whole, loading = _load(folder)
+            whole, loading = load_model(folder)
             self.model = getattr(whole, "vision_model", whole)  # CLIP and SigLIP also have a model of texts
             is_resized = getattr(self.model.config, "image_size", side) != side
             can_resize = "interpolate_pos_encoding" in inspect.signature(self.model.forward).parameters
@@ -94,7 +97,7 @@ class Encoder(nn.Module):
         return states.mean(dim=(2, 3)) if states.dim() == 4 else states[:, 0]  # a feature map, or a class token
 
 
-def _load(folder: Path) -> tuple[Any, dict[str, Any]]:
+def load_model(folder: Path) -> tuple[Any, dict[str, Any]]:
     from transformers import AutoModel, logging
 
     with log_level("transformers", logging.ERROR), ExitStack() as stack:

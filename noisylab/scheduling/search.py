@@ -52,6 +52,7 @@ class Search:
         self.jobs: dict[str, Job] = {}
         self.open: dict[str, optuna.Trial] = {}
         self.merits: dict[str, tuple[int, float]] = {}
+        self.scores: dict[str, tuple[float, float]] = {}  # with their standard errors; -inf unless completed
         for proposal in self.proposals:
             self.study.enqueue_trial(proposal)
             self._ask()
@@ -60,7 +61,7 @@ class Search:
 
     @property
     def left(self) -> float:
-        return max(0, trial_budget(self.space) - len(self.jobs))
+        return 0 if self._has_stalled() else max(0, trial_budget(self.space) - len(self.jobs))
 
     def propose(self) -> Job | None:
         """None once the budget or the space is used up."""
@@ -78,6 +79,9 @@ class Search:
                 trial.report(score, step)
             self.study.tell(trial, value if state == TrialState.COMPLETE else None, state)
             self.merits[key] = merit(result, epochs, self.space.objective)
+            self.scores[key] = -math.inf, 0
+            if state == TrialState.COMPLETE and value is not None:
+                self.scores[key] = value, result.selected.get("val_score_error", 0)
 
     def finalists(self) -> list[Job]:
         """One lucky early trial can outrank all later ones, so pruned trials fill the places that are left."""
@@ -85,6 +89,12 @@ class Search:
         best = sorted((key for key in self.jobs if self.merits[key][0]), key=self.merits.__getitem__, reverse=True)
         proposals = [self.jobs[key].proposal for key in best[: self.space.search.finalists]]
         return self.plan.repeated("rerun", [self.condition], proposals)
+
+    def _has_stalled(self) -> bool:
+        scores, patience = [self.scores[key] for key in self.jobs if key in self.scores], self.space.search.patience
+        if not patience or len(scores) <= patience:
+            return False
+        return max(score - error for score, error in scores[-patience:]) <= max(scores[:-patience])[0]
 
     def _ask(self) -> Job | None:
         """Optuna's next proposal, or None if it is one that was tried before."""

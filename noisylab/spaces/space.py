@@ -85,6 +85,9 @@ class SearchOptions(Options):
         le=MAX_TRIALS,
     )
     seconds: float | None = option(None, "Propose no more settings after this much time in all.", gt=0)
+    patience: int | None = option(
+        None, "Propose no more once so many settings in a row have gained less than a standard error.", ge=1
+    )
     seed: int = option(1000, "The seed of every searched trial. It must not be among `seeds`.", ge=0)
     finalists: int = option(3, "How many of the best settings are rerun on `seeds`.", ge=1, le=MAX_TRIALS)
     per_method: bool = option(False, "Give each method a search of its own, over the ranges that it declares.")

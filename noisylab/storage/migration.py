@@ -32,7 +32,7 @@ def least_rows(status: Status, settings: dict[str, Any]) -> int:
 
 
 def upgraded_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 took every column of a user's table for a feature, and -1 for a class."""
-    if "data.keep" in settings or not Path(settings.get("data.name", "")).is_absolute():
+    """Format 1 took twins of the label for features and -1 for a class. It used no dates or text, and parted copies."""
+    if not Path(settings.get("data.name", "")).is_absolute():
         return settings
-    return settings | {"data.keep": "*", "data.unlabelled": "none"}
+    return {"data.keep": "*", "data.unlabelled": "none", "data.columns": "plain", "data.copies": "apart"} | settings

@@ -1,0 +1,95 @@
+"""Parting noise from overlap by calibration.
+
+Errors that occur even where the learners are surest are noise; those that grow toward a border are overlap. That is
+right if noise depends on the class alone. People also err more on hard examples, and then it finds too little.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from scipy import optimize
+from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from noisylab.fitting.noise_matrix import counted, every_nth
+from noisylab.tensor_math import one_hot
+
+DOUBT = 4.0  # times the root of the number of examples: the log-likelihood that a noise rate of 1 would have to gain
+SELECTING = 3.0  # standard errors by which an error rate must be low, so that no lucky handful sets it
+BELIEVED = 2.0  # standard errors that are taken off it
+MOST_NOISE = 0.45
+LIMIT = 20  # of any fitted number
+
+
+def calibrated(opinions: Sequence[Tensor], labels: Tensor) -> tuple[Tensor, Tensor]:
+    """The q and T under which the labels are likeliest, with q a weighted product of the opinions."""
+    stacked, part = torch.stack([*opinions], dim=2), every_nth(opinions[0])
+    weights, bias, matrix = _fitted(stacked[part], labels[part], torch.zeros(2 * [stacked.shape[1]]))
+    log_q = (stacked @ weights + bias).log_softmax(dim=1)
+    least, likeliest = errors_where_surest(log_q, labels), matrix - matrix.diagonal().diag()
+    least = torch.where((least.sum(dim=1) > likeliest.sum(dim=1))[:, None], least, likeliest)
+    # Opinions that have learned the noise level off at its rate. With that taken out, they can be sure again.
+    unmixed = log_q.exp() @ matrix @ torch.linalg.pinv(least + (1 - least.sum(dim=1)).diag())
+    stacked = torch.cat([stacked, (unmixed.clamp_min(0) + 0.02 / len(least)).log()[..., None]], dim=2)
+    weights, bias, matrix = _fitted(stacked[part], labels[part], least)
+    return (stacked @ weights + bias).softmax(dim=1), matrix
+
+
+def errors_where_surest(log_q: Tensor, labels: Tensor) -> Tensor:
+    """The least that T holds off its diagonal: how the surest examples of each class are labelled.
+
+    Likelihood alone cannot see this noise if a flexible learner has learned it (Garg et al. 2021 choose the bin alike).
+    """
+    classes = log_q.shape[1]
+    least = torch.zeros(classes, classes)
+    for which, size in enumerate(log_q.argmax(dim=1).bincount(minlength=classes).clamp_min(1).tolist()):
+        surest = labels[log_q[:, which].topk(size).indices]
+        errors, seen = (surest != which).cumsum(dim=0), torch.arange(size) + 1.0
+        last = int(_wilson(errors, seen, SELECTING).argmin())
+        others = surest[: last + 1].bincount(minlength=classes).index_fill(0, torch.tensor(which), 0)
+        least[which] = _wilson(errors, seen, -BELIEVED)[last].clamp(0, MOST_NOISE) * others / others.sum().clamp_min(1)
+    return least
+
+
+def _wilson(errors: Tensor, seen: Tensor, z: float) -> Tensor:
+    """The end of a rate's confidence interval."""
+    return (errors + z**2 / 2 + z * (errors * (1 - errors / seen) + z**2 / 4).sqrt()) / (seen + z**2)
+
+
+def _fitted(opinions: Tensor, labels: Tensor, least: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The weights and bias of q, and T."""
+    examples, classes, count = opinions.shape
+    weights, bias = torch.full((count,), 1.5 / count), torch.zeros(classes)
+    logits = (counted(one_hot(opinions.sum(dim=2).argmax(dim=1), classes), labels) + 0.01 / classes).log().contiguous()
+
+    def matrix() -> Tensor:
+        return least + (1 - least.sum(dim=1, keepdim=True)) * logits.softmax(dim=1)
+
+    def loss() -> Tensor:
+        log_q, log_t = (opinions @ weights + bias).log_softmax(dim=1), (matrix() + 1e-20).log()
+        likelihood = (log_q + log_t.T[labels]).logsumexp(dim=1).sum()
+        # Where noise and overlap explain the labels equally well, the labels stand. Nor may two classes swap meanings.
+        prior = (2 + DOUBT * examples**0.5 / classes) * log_t.diagonal().sum()
+        return -(likelihood + prior - bias.square().sum() / 2 - (weights.sum() - 1.5).square() / 8) / examples
+
+    minimize(loss, [weights, bias, logits])
+    return weights, bias, matrix()
+
+
+def minimize(loss: Callable[[], Tensor], tensors: list[Tensor]) -> None:
+    """In place. SciPy's L-BFGS has bounds; torch's overflows where the optimum lies at infinity."""
+
+    def value_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+        vector_to_parameters(torch.tensor(point).float(), tensors)
+        gradients = torch.autograd.grad(value := loss(), tensors)
+        return value.item(), torch.cat([gradient.flatten() for gradient in gradients]).double().numpy()
+
+    start = parameters_to_vector(tensors).double().numpy()
+    for tensor in tensors:
+        tensor.requires_grad_()
+    settings = {"maxiter": 100, "ftol": 1e-7}
+    best = optimize.minimize(
+        value_and_gradient, start, jac=True, bounds=optimize.Bounds(-LIMIT, LIMIT), options=settings
+    )
+    vector_to_parameters(torch.tensor(best.x).float(), [tensor.requires_grad_(False) for tensor in tensors])

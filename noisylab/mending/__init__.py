@@ -1,0 +1,1 @@
+"""From decisions on labels to a mended copy of the user's data."""
