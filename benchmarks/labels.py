@@ -83,7 +83,12 @@ def theirs(case: Case, home: Path, seed: int) -> dict[str, Any]:
 
 def best_learner(x: np.ndarray, y: np.ndarray) -> str:
     x, x_held, y, y_held = train_test_split(x, y, test_size=0.2, stratify=y, random_state=0)
-    return min(LEARNERS, key=lambda name: log_loss(y_held, LEARNERS[name].fit(x, y).predict_proba(x_held)))
+
+    def surprise(name: str) -> float:
+        p = LEARNERS[name].fit(x, y).predict_proba(x_held)
+        return log_loss(y_held, 0.95 * p + 0.05 / p.shape[1])  # or a forest's few zeros would rule it out
+
+    return min(LEARNERS, key=surprise)
 
 
 def measure(data: Path, folder: Path, name: str, seed: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ seeds: [0]
 reference: {method.name: ce}
 presets:
   vectors:  # a table, or frozen features
-    base: {train.epochs: 20, model.width: 128}
+    base: {train.epochs: 20, train.lr: 0.003}
     choices:
       method.name: &methods [ce, gce, elr, rent]
       model.name: [linear, mlp]

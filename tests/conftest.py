@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from noisylab.data import DATASETS
 from noisylab.metrics import METRICS
 
 ROOT = Path(__file__).parent.parent
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 os.environ.update(QUIET, OMP_NUM_THREADS="1")  # before any test imports MLflow or Ray
 torch.set_num_threads(1)
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
@@ -64,3 +66,13 @@ def plugins_are_forgotten():
 def brief_timing(monkeypatch):
     """A dry run times hardly more than its first kind of trial."""
     monkeypatch.setattr("noisylab.scheduling.cost.TIMING_SECONDS", 0.5)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import shutil
 import signal
 import unicodedata
 import urllib.request
@@ -16,12 +15,11 @@ import pandas as pd
 import pypdf
 import pytest
 from helpers import TINY, finish, free_port, sets
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sklearn.datasets import load_digits
 from study_checks import trials_of, wait_until
 
 pytestmark = pytest.mark.slow
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 NOISES = {"noise.kind": ["symmetric", "pairflip"], "noise.rate": [0.1, 0.2, 0.3]}
 BASE = {key: value for key, value in TINY.items() if not key.startswith("noise.")}
 SPACES = {
@@ -42,14 +40,6 @@ PROGRAM = (
     f"import noisylab\nfor name, space in {SPACES}.items(): noisylab.Study(space | {{'name': name}}).run(out=name)"
 )
 FOLDERS = [*SPACES, "fit"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture(scope="module")

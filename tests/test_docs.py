@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import DOCS, blocks, finish
+from sklearn.datasets import load_digits
 from typer.testing import CliRunner
 
 from noisylab import Study
@@ -54,11 +55,12 @@ def test_every_study_command_in_the_docs_resolves(monkeypatch):
 
 @pytest.mark.slow
 def test_the_tutorial_runs_as_written(python, tmp_path):
-    (prepare, program), (commands,) = blocks("own-data.md", "python"), blocks("own-data.md", "sh")
+    (prepare, program), commands = blocks("own-data.md", "python"), "".join(blocks("own-data.md", "sh"))
     finish(python("-c", prepare, cwd=tmp_path))
     for command in commands.splitlines():
         finish(python("-m", *shlex.split(command), cwd=tmp_path))
     issues = pd.read_csv("fit/label_issues.csv")
     assert (issues.row[issues.is_issue] % 5 == 0).mean() > 0.85 and issues.is_issue.sum() > 220
+    assert (pd.read_csv("mended.csv").digit == load_digits().target[:1400]).mean() > 0.97
     check = "assert labels == pd.read_csv('predictions.csv', dtype=str).predicted_label.tolist()"
     finish(python("-c", f"{program}\n{check}\nassert classifier.score(X, y) > 0.85", cwd=tmp_path))

@@ -161,7 +161,7 @@ def test_a_folder_of_pictures_on_frozen_features(python, tmp_path):
     settings = QUICK | {"data.features": tiny_checkpoint("model"), "data.image_size": 16}
     finish(python("-m", "noisylab", "fit", "pictures", "--out", "fit", *sets(settings), cwd=tmp_path))
     page = Path("fit/report.html").read_text()
-    assert "data:image/jpeg" in page and "&gt;.png" in page and ">.png" not in page
+    assert "data:image/jpeg" in page and "\\u003e.png" in page and ">.png" not in page
     assert "since there is no test set" in Path("fit/study/report.html").read_text()
 
     files = sorted(shutil.copytree("pictures/3", Path("new")).iterdir())

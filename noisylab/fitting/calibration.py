@@ -16,8 +16,8 @@ from noisylab.fitting.noise_matrix import counted, every_nth
 from noisylab.tensor_math import one_hot
 
 DOUBT = 4.0  # times the root of the number of examples: the log-likelihood that a noise rate of 1 would have to gain
-SELECTING = 3.0  # standard errors by which an error rate must be low, so that no lucky handful sets it
-BELIEVED = 2.0  # standard errors that are taken off it
+PLAIN = 0.05  # a noise rate that is found in spite of it
+MARGIN = 3.0  # standard errors around an error rate, so that no lucky or unlucky handful sets it
 MOST_NOISE = 0.45
 LIMIT = 20  # of any fitted number
 
@@ -25,14 +25,18 @@ LIMIT = 20  # of any fitted number
 def calibrated(opinions: Sequence[Tensor], labels: Tensor) -> tuple[Tensor, Tensor]:
     """The q and T under which the labels are likeliest, with q a weighted product of the opinions."""
     stacked, part = torch.stack([*opinions], dim=2), every_nth(opinions[0])
-    weights, bias, matrix = _fitted(stacked[part], labels[part], torch.zeros(2 * [stacked.shape[1]]))
+    least = torch.zeros(2 * [stacked.shape[1]])
+    weights, bias, matrix = _fitted(stacked[part], labels[part], least, DOUBT)
+    # Doubt is for whether there is noise. Once that is plain, it would only make the estimate too low.
+    if (rate := 1 - float(matrix.diagonal()[labels].mean())) > PLAIN:
+        weights, bias, matrix = _fitted(stacked[part], labels[part], least, DOUBT * (PLAIN / rate) ** 2)
     log_q = (stacked @ weights + bias).log_softmax(dim=1)
     least, likeliest = errors_where_surest(log_q, labels), matrix - matrix.diagonal().diag()
     least = torch.where((least.sum(dim=1) > likeliest.sum(dim=1))[:, None], least, likeliest)
     # Opinions that have learned the noise level off at its rate. With that taken out, they can be sure again.
     unmixed = log_q.exp() @ matrix @ torch.linalg.pinv(least + (1 - least.sum(dim=1)).diag())
     stacked = torch.cat([stacked, (unmixed.clamp_min(0) + 0.02 / len(least)).log()[..., None]], dim=2)
-    weights, bias, matrix = _fitted(stacked[part], labels[part], least)
+    weights, bias, matrix = _fitted(stacked[part], labels[part], least, DOUBT)
     return (stacked @ weights + bias).softmax(dim=1), matrix
 
 
@@ -46,9 +50,9 @@ def errors_where_surest(log_q: Tensor, labels: Tensor) -> Tensor:
     for which, size in enumerate(log_q.argmax(dim=1).bincount(minlength=classes).clamp_min(1).tolist()):
         surest = labels[log_q[:, which].topk(size).indices]
         errors, seen = (surest != which).cumsum(dim=0), torch.arange(size) + 1.0
-        last = int(_wilson(errors, seen, SELECTING).argmin())
+        last = int(_wilson(errors, seen, MARGIN).argmin())
         others = surest[: last + 1].bincount(minlength=classes).index_fill(0, torch.tensor(which), 0)
-        least[which] = _wilson(errors, seen, -BELIEVED)[last].clamp(0, MOST_NOISE) * others / others.sum().clamp_min(1)
+        least[which] = _wilson(errors, seen, -MARGIN)[last].clamp(0, MOST_NOISE) * others / others.sum().clamp_min(1)
     return least
 
 
@@ -57,7 +61,7 @@ def _wilson(errors: Tensor, seen: Tensor, z: float) -> Tensor:
     return (errors + z**2 / 2 + z * (errors * (1 - errors / seen) + z**2 / 4).sqrt()) / (seen + z**2)
 
 
-def _fitted(opinions: Tensor, labels: Tensor, least: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tuple[Tensor, Tensor, Tensor]:
     """The weights and bias of q, and T."""
     examples, classes, count = opinions.shape
     weights, bias = torch.full((count,), 1.5 / count), torch.zeros(classes)
@@ -70,7 +74,7 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor) -> tuple[Tensor, Te
         log_q, log_t = (opinions @ weights + bias).log_softmax(dim=1), (matrix() + 1e-20).log()
         likelihood = (log_q + log_t.T[labels]).logsumexp(dim=1).sum()
         # Where noise and overlap explain the labels equally well, the labels stand. Nor may two classes swap meanings.
-        prior = (2 + DOUBT * examples**0.5 / classes) * log_t.diagonal().sum()
+        prior = (2 + doubt * examples**0.5 / classes) * log_t.diagonal().sum()
         return -(likelihood + prior - bias.square().sum() / 2 - (weights.sum() - 1.5).square() / 8) / examples
 
     minimize(loss, [weights, bias, logits])

@@ -70,9 +70,9 @@ def _path_of(X: Any, y: Any, scratch: str) -> Path:
 
 def _as_given(names: tuple[str, ...], y: Any) -> np.ndarray:
     """The classes in the type that the caller's labels have."""
-    if y is None:
+    codes, first = np.unique(codes_of(label_texts([] if y is None else y), names), return_index=True)
+    if (codes >= 0).sum() < len(names):  # they come from a file, or from annotators
         is_whole = all(name.removeprefix("-").isdecimal() for name in names)
         return np.array([int(name) for name in names] if is_whole else names)
-    codes, first = np.unique(codes_of(label_texts(y), names), return_index=True)
     values = label_values(y)[first[codes >= 0]]
     return np.array(names) if isinstance(values[0], str) else np.array(values.tolist())

@@ -11,7 +11,7 @@ from noisylab.data import Examples
 from noisylab.fitting.blend import State, state_of
 from noisylab.fitting.calibration import minimize
 from noisylab.fitting.folds import CrossValidation, predict_part, vectors_of
-from noisylab.fitting.learners import MOST_EXAMPLES, learn
+from noisylab.fitting.learners import MOST_EXAMPLES, Kind, kinds_for, learn
 from noisylab.fitting.noise_matrix import every_nth
 from noisylab.fitting.search import Pick
 from noisylab.methods import Method
@@ -32,21 +32,28 @@ class Final:
 
 def train_final(rivals: Sequence[Pick], train: Examples, held_out: CrossValidation, classes: Tensor) -> Final:
     """`classes` are each example's chances [N, C]. Corrected labels are too easy, and alone would leave it too sure."""
-    corrected = replace(train, labels=classes.argmax(dim=1))
+    corrected, count = replace(train, labels=classes.argmax(dim=1)), classes.shape[1]
     pick, ids, log_p = _rehearse(rivals, corrected, held_out.folds, classes)
-    is_whole = len(train.labels[: MOST_EXAMPLES["logistic regression"]].unique()) == classes.shape[1]
-    others = {k: v[ids] for k, v in held_out.learners.items() if k != "extra trees" and is_whole}  # too large to keep
+    others = _other_opinions(corrected, held_out, ids, count) if pick.config.gives_vectors else {}
     weights, bias = _weigh([log_p, *others.values()], classes[ids])
     if others:
         others = {k: v for (k, v), w in zip(others.items(), weights[1:], strict=True) if w > LEAST_SHARE * sum(weights)}
         weights, bias = _weigh([log_p, *others.values()], classes[ids])
-    if held_out.posterior.by_clusters:  # they confirm themselves, so calibration gets an equal say in the confidence
-        logits = torch.stack([log_p, *others.values()], dim=2) @ torch.tensor(weights) + bias
-        scale = _scale(logits, (classes[ids] + held_out.posterior.cautious[ids]) / 2)
-        weights, bias = [scale * weight for weight in weights], scale * bias
-    learners = [learn(kind, vectors_of(train), train.labels, classes.shape[1], pick.config.seed) for kind in others]
+    labels = {"logistic regression": corrected.labels, "boosted trees": train.labels}
+    learners = [learn(kind, vectors_of(train), labels[kind], count, pick.config.seed) for kind in others]
     blend = state_of(dict(zip(learners, weights[1:], strict=True)), bias)
     return Final(pick, Trainer(pick.config, corrected).run(pick.longest), 1 / weights[0], blend, list(others))
+
+
+def _other_opinions(corrected: Examples, held_out: CrossValidation, ids: Tensor, count: int) -> dict[Kind, Tensor]:
+    """A regression on the corrected labels, and boosting on the given ones. Extra trees are too large to keep."""
+    kind: Kind = "logistic regression"
+    vectors, labels, folds = vectors_of(corrected), corrected.labels, held_out.folds
+    parts = [folds == fold for fold in folds[ids].unique()]
+    if not kinds_for(count) or any(len(labels[~part][: MOST_EXAMPLES[kind]].unique()) < count for part in parts):
+        return {}  # the blend needs learners that have seen every class
+    linear = torch.cat([learn(kind, vectors[~part], labels[~part], count, 0).log_p(vectors[part]) for part in parts])
+    return {kind: linear} | {name: log_p[ids] for name, log_p in held_out.learners.items() if name == "boosted trees"}
 
 
 def _rehearse(
@@ -77,9 +84,3 @@ def _weigh(opinions: list[Tensor], classes: Tensor) -> tuple[list[float], Tensor
 
     minimize(loss, [log_weights, bias])
     return log_weights.exp().tolist(), bias
-
-
-def _scale(logits: Tensor, classes: Tensor) -> float:
-    log_scale = torch.zeros(1)
-    minimize(lambda: F.cross_entropy(logits * log_scale.exp(), classes), [log_scale])
-    return log_scale.exp().item()

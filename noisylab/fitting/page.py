@@ -44,7 +44,7 @@ def write_page(fit: Fit, findings: Findings, study: StudyResults, mark: str) -> 
         data=data,
         flagged=len(flagged),
         review=review_of(findings, flagged, fit.folder, mark),
-        command=shlex.join(["noisylab", "apply", str(fit.folder), "DECISIONS.csv", "--out", str(mended)]),
+        command=shlex.join(["noisylab", "apply", _shown(fit.folder), "DECISIONS.csv", "--out", _shown(mended)]),
         tables={name: _readable(table.head(SHOWN)) for name, table in tables.items() if name != "tables/matrix"},
         lengths={name: len(table) for name, table in tables.items()},
         shows_matrix=len(fit.matrix) <= MAX_SHOWN_CLASSES,
@@ -52,6 +52,10 @@ def write_page(fit: Fit, findings: Findings, study: StudyResults, mark: str) -> 
         objective_note=objective_note(study),
     )
     write_text(fit.folder / "report.html", page)
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _disputed_copies(data: UserDataset) -> pd.DataFrame:

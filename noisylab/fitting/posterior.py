@@ -28,7 +28,6 @@ class Posterior:
     classes: Tensor  # [N, C] from the label too
     near: Tensor  # [N, NEIGHBOURS] each example's nearest others
     by_clusters: bool
-    cautious: Tensor  # [N, C] what `classes` is without clusters
 
 
 def posterior(
@@ -40,15 +39,14 @@ def posterior(
     if vectors is not None:
         opinions = [*opinions, (_votes(one_hot(mean.argmax(dim=1), classes), near) + 0.02).log()]
     q, matrix = calibrated(opinions, labels)
-    cautious = combine(q, matrix, labels)
     if vectors is not None and vectors.shape[1] <= MAX_WIDTH:
         clusters = clustered(vectors, labels, one_hot(q.argmax(dim=1), classes), folds)
         if _are_separated(clusters) and as_accurate(clusters.argmax(dim=1), (q @ matrix).argmax(dim=1), labels):
             members = combine(clusters, counted(clusters, labels), labels)
             # Gaussians are far too sure of themselves. A label stands if the learners or the neighbours back it.
             q = 0.8 * clusters + 0.1 * q + 0.1 * _votes(members, near)
-            return Posterior(q, combine(q, counted(members, labels), labels), near, True, cautious)
-    return Posterior(q, cautious, near, False, cautious)
+            return Posterior(q, combine(q, counted(members, labels), labels), near, by_clusters=True)
+    return Posterior(q, combine(q, matrix, labels), near, by_clusters=False)
 
 
 def as_accurate(ours: Tensor, theirs: Tensor, labels: Tensor, errors: float = 1) -> bool:

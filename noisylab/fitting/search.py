@@ -66,7 +66,9 @@ def plan_search(dataset: Dataset, budget: float, given: Mapping[str, Any], plugi
         suited["validation.score"] = "plain"
     if methods := given.get("method.name"):
         suited |= {"search.baselines": {"method.name": ["ce", *as_list(methods)]}}
-    base = space.base | {"data.name": dataset.ref.name} | frozen | _data_keys(given)
+    is_light = not on_pixels and dataset.info.classes <= 10 and budget <= WITHOUT_RAY
+    light = {"model.width": 128} if is_light else {}  # a step then takes under half the time
+    base = space.base | light | {"data.name": dataset.ref.name} | frozen | _data_keys(given)
     space = space.model_copy(update={"base": base, "experiment": f"fit {Path(dataset.ref.name).name}"})
     return Plan(space, suited | dict(given), plugins, DataStore(dataset))
 
