@@ -36,7 +36,7 @@ class TextFeatures:
     weights: bytes  # float16 [n-grams, 1 + directions]: the inverse document frequency, then the projection
 
     def of(self, text: pd.Series, root: Path) -> np.ndarray:
-        codes, found = pd.factorize(text.str.slice(0, MAX_CHARACTERS))
+        codes, found = pd.factorize(_as_read(text))
         distinct, parts = list(found), []
         if self.encoder:
             if weights_digest(self.encoder) != self.digest:
@@ -61,7 +61,7 @@ def learn_text(text: pd.Series, encoder: str, path: Path, notes: Notes) -> TextF
     """No label enters it, so it may see every row."""
     from sklearn.utils.extmath import randomized_svd
 
-    distinct = sorted(text.str.slice(0, MAX_CHARACTERS).unique())
+    distinct = sorted(_as_read(text).unique())
     counts, ngrams = _counts(distinct[:: len(distinct) // SAMPLE + 1])
     if not ngrams:
         raise InputError(f"{path} has no words in the column {text.name!r}, and nothing else to learn from.")
@@ -74,6 +74,10 @@ def learn_text(text: pd.Series, encoder: str, path: Path, notes: Notes) -> TextF
     checkpoint = _available(encoder, path, notes)
     digest, width = (weights_digest(checkpoint), width_of(checkpoint)) if checkpoint else ("", 0)
     return TextFeatures(checkpoint, digest, width + size, tuple(ngrams[place] for place in kept), weights)
+
+
+def _as_read(text: pd.Series) -> pd.Series:
+    return text.str.slice(0, MAX_CHARACTERS).str.replace("\u00a0", " ")
 
 
 def _available(encoder: str, path: Path, notes: Notes) -> str | None:

@@ -18,6 +18,7 @@ from noisylab.methods import Method
 from noisylab.training.loop import Trainer
 
 REHEARSED = 2000  # examples, which are enough to set a few weights
+HEAD_START = 0.005  # of the first rival, which resists the errors that are left and so agrees with them less
 LEAST_SHARE = 0.1  # of the weights, for a learner to be kept
 
 
@@ -34,7 +35,9 @@ def train_final(rivals: Sequence[Pick], train: Examples, held_out: CrossValidati
     """`classes` are each example's chances [N, C]. Corrected labels are too easy, and alone would leave it too sure."""
     corrected, count = replace(train, labels=classes.argmax(dim=1)), classes.shape[1]
     pick, ids, log_p = _rehearse(rivals, corrected, held_out.folds, classes)
-    others = _other_opinions(corrected, held_out, ids, count) if pick.config.gives_vectors else {}
+    # Clusters have straight borders, so a regression would win its weight by copying them, right or wrong.
+    is_blended = pick.config.gives_vectors and not held_out.posterior.by_clusters
+    others = _other_opinions(corrected, held_out, ids, count) if is_blended else {}
     weights, bias = _weigh([log_p, *others.values()], classes[ids])
     if others:
         others = {k: v for (k, v), w in zip(others.items(), weights[1:], strict=True) if w > LEAST_SHARE * sum(weights)}
@@ -66,6 +69,7 @@ def _rehearse(
 
     firsts = [opinion(pick, 0) for pick in rivals]
     accuracies = [classes[folds == 0].gather(1, log_p.argmax(dim=1, keepdim=True)).mean() for log_p in firsts]
+    accuracies[0] += HEAD_START
     best = int(torch.stack(accuracies).argmax())
     parts = [firsts[best]]
     while len(parts) <= folds.max() and sum(map(len, parts)) < REHEARSED:
