@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TextIO, TypeVar, cast
 
 from rich.console import Console
@@ -31,6 +32,12 @@ def steps(items: Sequence[Item], what: str) -> Iterable[Item]:
     """With a progress bar, if there is a terminal to show it."""
     console = terminal()
     return track(items, what, console=console, transient=True) if console.is_terminal else items
+
+
+def working(what: str) -> AbstractContextManager:
+    """A spinner for work that has no steps, if there is a terminal to show it."""
+    console = terminal()
+    return console.status(what) if console.is_terminal else nullcontext()
 
 
 def terminal() -> Console:

@@ -68,6 +68,16 @@ def default_threads() -> int:
     return min(wanted or usable_cpus(), usable_cpus())
 
 
+def idle_threads() -> int:
+    """No more than the cores that are free now. A thread that must wait for one holds up all the others."""
+    import psutil
+
+    if (wanted := default_threads()) == 1:
+        return 1
+    idle = sum(1 - percent / 100 for percent in psutil.cpu_percent(0.1, percpu=True))
+    return max(1, min(wanted, round(idle)))
+
+
 @contextmanager
 def process_restored() -> Iterator[None]:
     """Undo what libraries do to a process when they are imported or started."""

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, finish, same_weights, sets, timeless, weights_of
+from helpers import TINY, finish, resolve, same_weights, sets, timeless, weights_of
 from study_checks import wait_until
 
 from noisylab import InputError, save_data, train
 from noisylab.methods import METHODS
 from noisylab.storage.trial_folder import FILES
+from noisylab.training.hardware import choose_threads
 
 RANDOM = TINY | {"method.name": "dws", "method.sigma": 0.1}
 
@@ -88,6 +89,7 @@ torch.set_grad_enabled(False), torch.set_num_threads(2), torch.set_default_dtype
 before, made = state(), []
 sys.addaudithook(lambda event, details: event == "tempfile.mkdtemp" and made.append(details[0]))
 import noisylab
+from noisylab.training.hardware import choose_threads
 from sklearn.datasets import load_digits
 
 def check(what):
@@ -168,3 +170,18 @@ def test_saved_data_replaces_no_file():
 def test_a_file_uri_is_a_folder(tmp_path):
     train(TINY, (tmp_path / "a b").as_uri())
     assert (tmp_path / "a b" / "checkpoint.pt").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "load", "threads"),
+    [
+        ({"model.name": "mlp"}, [0, 0, 0, 0], 1),
+        ({"model.name": "cnn"}, [0, 0, 0, 0], 4),
+        ({"model.name": "cnn"}, [100, 90, 100, 0], 1),
+        ({"model.name": "cnn", "train.threads": 3}, [100, 100, 100, 100], 3),
+    ],
+)
+def test_threads_follow_the_work_and_the_idle_cores(settings, load, threads, monkeypatch):
+    monkeypatch.setattr("noisylab.isolation.default_threads", lambda: 4)
+    monkeypatch.setattr("psutil.cpu_percent", lambda *_, **__: load)
+    assert choose_threads(resolve(settings)) == threads

@@ -46,7 +46,9 @@ class TrainOptions(Options):
     )
     device: str = option("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     graphs: bool = option(True, "On a GPU, replay each step from a CUDA graph where the method allows it.")
-    threads: int | None = option(None, "CPU threads. Default: all for one trial, one in a study.", ge=1, le=1024)
+    threads: int | None = option(
+        None, "CPU threads. Default: one in a study and for small models, else the idle cores.", ge=1, le=1024
+    )
     checkpoint_seconds: float = option(60.0, "Save after an epoch if this long has passed since the last time.", ge=0)
     diagnostics: bool = option(True, "Write `diagnostics.json` when the trial ends.")
     metrics: str | None = option(None, "[Your own metrics](extending.md#metrics), with commas between them.")

@@ -10,12 +10,11 @@ from torch import Tensor
 from noisylab.data import Examples
 from noisylab.fitting.blend import State, state_of
 from noisylab.fitting.calibration import minimize
-from noisylab.fitting.folds import CrossValidation, predict_part, vectors_of
+from noisylab.fitting.folds import CrossValidation, predict_part, trained, vectors_of
 from noisylab.fitting.learners import MOST_EXAMPLES, Kind, kinds_for, learn
 from noisylab.fitting.noise_matrix import every_nth
 from noisylab.fitting.search import Pick
 from noisylab.methods import Method
-from noisylab.training.loop import Trainer
 
 REHEARSED = 2000  # examples, which are enough to set a few weights
 HEAD_START = 0.005  # of the first rival, which resists the errors that are left and so agrees with them less
@@ -45,7 +44,7 @@ def train_final(rivals: Sequence[Pick], train: Examples, held_out: CrossValidati
     labels = {"logistic regression": corrected.labels, "boosted trees": train.labels}
     learners = [learn(kind, vectors_of(train), labels[kind], count, pick.config.seed) for kind in others]
     blend = state_of(dict(zip(learners, weights[1:], strict=True)), bias)
-    return Final(pick, Trainer(pick.config, corrected).run(pick.longest), 1 / weights[0], blend, list(others))
+    return Final(pick, trained(pick.config, pick.longest, corrected), 1 / weights[0], blend, list(others))
 
 
 def _other_opinions(corrected: Examples, held_out: CrossValidation, ids: Tensor, count: int) -> dict[Kind, Tensor]:

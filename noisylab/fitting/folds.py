@@ -6,12 +6,16 @@ import torch
 from torch import Tensor
 
 from noisylab.config.trial_config import TrialConfig
-from noisylab.console import steps
+from noisylab.console import steps, working
 from noisylab.data import Examples
+from noisylab.devices import choose_device
 from noisylab.fitting.learners import Kind, kinds_for, learn
 from noisylab.fitting.posterior import Posterior, as_accurate, posterior
 from noisylab.fitting.search import Pick
+from noisylab.isolation import torch_defaults
+from noisylab.methods import Method
 from noisylab.training.evaluation import predict
+from noisylab.training.hardware import choose_threads
 from noisylab.training.loop import Trainer
 
 FLOOR = -12.0  # of a log-probability: no opinion rules a class out
@@ -43,7 +47,8 @@ def cross_validate(pick: Pick, train: Examples, groups: Tensor | None = None) ->
         if fold == 0:
             learners = _keeping_up(learners, network, labels, part)
     opinions = [log_p.clamp_min(FLOOR) for log_p in (network, *learners.values())]
-    return CrossValidation(folds, learners, posterior(opinions, labels, folds, vectors, groups), is_judged)
+    with working("estimating the noise"):
+        return CrossValidation(folds, learners, posterior(opinions, labels, folds, vectors, groups), is_judged)
 
 
 def deal_folds(labels: Tensor, groups: Tensor | None, count: int) -> Tensor:
@@ -57,9 +62,14 @@ def deal_folds(labels: Tensor, groups: Tensor | None, count: int) -> Tensor:
     return (order.argsort() % count)[group]
 
 
+def trained(config: TrialConfig, epochs: int, examples: Examples) -> Method:
+    with torch_defaults(choose_threads(config)):
+        return Trainer(config, examples).run(epochs)
+
+
 def predict_part(config: TrialConfig, epochs: int, train: Examples, part: Tensor) -> Tensor:
-    trainer = Trainer(config, train[(~part).nonzero().squeeze(1)])
-    method, held_out = trainer.run(epochs), train[part.nonzero().squeeze(1)].to(trainer.device)
+    method = trained(config, epochs, train[(~part).nonzero().squeeze(1)])
+    held_out = train[part.nonzero().squeeze(1)].to(choose_device(config.train.device))
     with torch.no_grad():
         return predict(method, held_out).log_softmax(dim=1).cpu()
 

@@ -10,7 +10,7 @@ import torch
 
 from noisylab.config.option_lookup import DATA_CHOOSERS
 from noisylab.config.trial_config import section_of
-from noisylab.console import terminal
+from noisylab.console import terminal, working
 from noisylab.data import DataOptions, DataStore
 from noisylab.data.features import features_of
 from noisylab.data.splits import choose_examples
@@ -26,10 +26,10 @@ from noisylab.fitting.model import Model
 from noisylab.fitting.noise_matrix import counted
 from noisylab.fitting.page import write_page
 from noisylab.fitting.result import Fit
-from noisylab.fitting.search import Pick, check_settings, pick_from, plan_search, run_search, threads_for, untuned_ce
+from noisylab.fitting.search import Pick, check_settings, pick_from, plan_search, run_search, untuned_ce
 from noisylab.inputs.confirmed import content_keys, read_confirmed
 from noisylab.inputs.names import UNLABELLED
-from noisylab.isolation import isolated, torch_defaults
+from noisylab.isolation import idle_threads, isolated, torch_defaults
 from noisylab.options import parse
 from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
@@ -80,7 +80,7 @@ def fit(
     pick = pick_from(study, plan, labelled)
     terminal().print(f"Picked  {pick.name}. Cross-validating, then training on the corrected labels.")
     try:
-        with torch_defaults(threads_for(pick)), importable(modules_of(pick.config.kinds)):
+        with torch_defaults(pick.config.train.threads or idle_threads()), importable(modules_of(pick.config.kinds)):
             fitted, findings = _finish(folder, user_data, confirmed, plan.data, pick, untuned_ce(plan, labelled))
     except NotFinite:
         raise InputError(f"Training with {pick.name} diverged. Lower train.lr.") from None
@@ -101,7 +101,8 @@ def _finish(
     findings = Findings.of(user_data, user_data.rows[order], held_out, confirmed)
     # What kept the pick from memorising wrong labels may now keep it from learning the corrected ones.
     is_cheap = config.gives_vectors and rival.config.data == config.data
-    final = train_final([pick, rival] if is_cheap else [pick], train, held_out, findings.classes)
+    with working("training the final model"):
+        final = train_final([pick, rival] if is_cheap else [pick], train, held_out, findings.classes)
     model = Model(
         settings=final.pick.config.flat(),
         classes=dataset.info.class_names,

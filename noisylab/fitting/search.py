@@ -88,12 +88,6 @@ def run_search(plan: Plan, folder: Path, budget: float, track: bool) -> StudyRes
     return study
 
 
-def threads_for(pick: Pick) -> int | None:
-    """Small steps gain nothing from more threads, and lose much if another program is busy."""
-    is_small = pick.config.gives_vectors and pick.config.train.batch_size <= MAX_BATCH
-    return pick.config.train.threads or (1 if is_small else None)
-
-
 def pick_from(study: StudyResults, plan: Plan, labelled: int) -> Pick:
     """The best rerun by validation score; plain cross-entropy if every one has failed."""
     if not (best := next(iter(study.picks), None)):

@@ -130,6 +130,7 @@ def dirichlet_mean(concentration: Tensor, draws: int) -> Tensor:
     At concentrations like 0.1 / 128 a gamma variate underflows, so draw its logarithm instead:
     Gamma(a) is distributed as Gamma(a + 1) * U ** (1 / a).
     """
-    shape = concentration.nan_to_num().clamp_min(1e-30).expand(draws, -1)
-    boosted = Gamma(shape + 1, torch.ones_like(shape), validate_args=False).sample()
-    return (boosted.log() + torch.log1p(-torch.rand_like(shape)) / shape).softmax(dim=1).mean(dim=0)
+    shape = concentration.nan_to_num().clamp_min(1e-30)
+    boosted = Gamma(shape + 1, torch.ones_like(shape), validate_args=False).sample((draws,))
+    uniform = 1 - torch.rand_like(boosted)  # exact and above 0; log1p would take ten times as long
+    return boosted.log_().addcdiv_(uniform.log_(), shape).softmax(dim=1).mean(dim=0)

@@ -1,4 +1,4 @@
-"""In what precision a trial runs, and with which allocator."""
+"""In what precision a trial runs, on how many threads, and with which allocator."""
 
 import ctypes
 import platform
@@ -7,7 +7,10 @@ import torch
 
 from noisylab.config.trial_config import TrialConfig
 from noisylab.devices import choose_device
+from noisylab.isolation import idle_threads
 from noisylab.models.network import has_bfloat16
+
+SMALL_BATCH = 256
 
 
 def tune_allocator() -> None:
@@ -25,6 +28,12 @@ def choose_dtype(config: TrialConfig, device: torch.device) -> torch.dtype:
     if config.train.precision == "auto":
         return torch.bfloat16 if config.model.options.convolutional and has_bfloat16(device) else torch.float32
     return getattr(torch, config.train.precision)
+
+
+def choose_threads(config: TrialConfig) -> int:
+    """For a trial by itself. Small steps gain nothing from more than one."""
+    is_small = not config.model.options.convolutional and config.train.batch_size <= SMALL_BATCH
+    return config.train.threads or (1 if is_small else idle_threads())
 
 
 def precision_of(config: TrialConfig) -> str:

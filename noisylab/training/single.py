@@ -15,7 +15,7 @@ from noisylab.isolation import isolated, terminations_as_interrupts
 from noisylab.storage.code_copies import keep_code
 from noisylab.storage.results import Result, Row
 from noisylab.storage.trial_folder import TrialFolder
-from noisylab.training.hardware import precision_of
+from noisylab.training.hardware import choose_threads, precision_of
 from noisylab.training.transcript import transcribed
 from noisylab.training.trial import Trial, reusable_epochs
 from noisylab.user_code import importable
@@ -33,10 +33,12 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
         if (result := folder.read()).status.is_result:
             return result
 
+    threads = choose_threads(spec.config)
+
     @contextmanager
     def as_trial() -> Iterator[None]:
         """Entered for each epoch, since `on_epoch` is the caller's code and runs under the caller's settings."""
-        with isolated(spec.config.train.threads), importable(spec.modules):
+        with isolated(threads), importable(spec.modules):
             yield
 
     with as_trial():
