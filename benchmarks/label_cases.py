@@ -65,12 +65,14 @@ SEEN: dict[str, Maker] = {  # while `fit` was designed
     "cifar-worst": partial(cifar, "worst"),
     "cifar-aggregate": partial(cifar, "aggregate"),
     "churn-noisy": partial(table, "churn", {"No": 0.1, "Yes": 0.3}),
+    "bank-noisy": partial(table, "bank", 0.2),
     "letter-noisy": partial(table, "letter", 0.25),
 }
 UNSEEN: dict[str, Maker] = {
     "yoruba": partial(published, "yoruba"),
     "cifar-random1": partial(cifar, "random1"),
-    "bank-noisy": partial(table, "bank", 0.2),
+    "churn-symmetric": partial(table, "churn", 0.2),
+    "bank-asymmetric": partial(table, "bank", {"no": 0.1, "yes": 0.3}),
 }
 CLEAN: dict[str, Maker] = {name: partial(table, name, 0) for name in ("titanic", "churn", "bank")}
 CLEAN["cifar-clean"] = partial(cifar, None)

@@ -17,6 +17,7 @@ from noisylab.tensor_math import one_hot
 
 DOUBT = 4.0  # times the root of the number of examples: the log-likelihood that a noise rate of 1 would have to gain
 PLAIN = 0.05  # a noise rate that is found in spite of it
+FEW = 10  # errors, which prove nothing
 MOST_NOISE = 0.45
 LIMIT = 20  # of any fitted number
 
@@ -49,16 +50,16 @@ def errors_where_surest(log_q: Tensor, labels: Tensor) -> Tensor:
     for which, size in enumerate(log_q.argmax(dim=1).bincount(minlength=classes).clamp_min(1).tolist()):
         surest = labels[log_q[:, which].topk(size).indices]
         errors, seen = (surest != which).cumsum(dim=0), torch.arange(size) + 1.0
-        last = int(_wilson(errors, seen, z=3).argmin())  # a bin that no lucky handful can win
-        # Overlap grows toward that bin's edge, so the smaller bins within it count too.
-        rate = _wilson(errors, seen, z=-2)[: last + 1].mean().clamp(0, MOST_NOISE)
+        last = int(_upper_bound(errors, seen).argmin())  # a bin that no lucky handful can win
+        # Overlap grows toward that bin's edge, so the larger bins within it count too.
+        rate = ((errors / seen)[last // 4 : last + 1].mean() - FEW / (last + 1)).clamp(0, MOST_NOISE)
         others = surest[: last + 1].bincount(minlength=classes).index_fill(0, torch.tensor(which), 0)
         least[which] = rate * others / others.sum().clamp_min(1)
     return least
 
 
-def _wilson(errors: Tensor, seen: Tensor, z: float) -> Tensor:
-    """The end of a rate's confidence interval, that many standard errors above it."""
+def _upper_bound(errors: Tensor, seen: Tensor, z: float = 3) -> Tensor:
+    """Of a rate, by Wilson's interval."""
     return (errors + z**2 / 2 + z * (errors * (1 - errors / seen) + z**2 / 4).sqrt()) / (seen + z**2)
 
 

@@ -11,7 +11,7 @@ import torch
 from noisylab.config.option_lookup import DATA_CHOOSERS
 from noisylab.config.trial_config import section_of
 from noisylab.console import terminal, working
-from noisylab.data import DataOptions, DataStore
+from noisylab.data import DataOptions
 from noisylab.data.features import features_of
 from noisylab.data.splits import choose_examples
 from noisylab.data.user_data import UserDataset, read_user_data
@@ -26,7 +26,7 @@ from noisylab.fitting.model import Model
 from noisylab.fitting.noise_matrix import counted
 from noisylab.fitting.page import write_page
 from noisylab.fitting.result import Fit
-from noisylab.fitting.search import Pick, check_settings, pick_from, plan_search, run_search, untuned_ce
+from noisylab.fitting.search import Pick, check_settings, linear_head, pick_from, plan_search, run_search, untuned_ce
 from noisylab.inputs.confirmed import content_keys, read_confirmed
 from noisylab.inputs.names import UNLABELLED
 from noisylab.isolation import idle_threads, isolated, torch_defaults
@@ -34,6 +34,7 @@ from noisylab.options import parse
 from noisylab.plugins import load_plugins
 from noisylab.reports.formats import to_csv
 from noisylab.running import prepare_data
+from noisylab.spaces.plan import Plan
 from noisylab.spaces.space import jsonable
 from noisylab.training.evaluation import NotFinite, share
 from noisylab.user_code import importable, modules_of
@@ -79,9 +80,10 @@ def fit(
     study = run_search(plan, folder / "study", time_budget, track)
     pick = pick_from(study, plan, labelled)
     terminal().print(f"Picked  {pick.name}. Cross-validating, then training on the corrected labels.")
+    is_free = not any(key.startswith(("method.", "model.")) for key in given)
     try:
         with torch_defaults(pick.config.train.threads or idle_threads()), importable(modules_of(pick.config.kinds)):
-            fitted, findings = _finish(folder, user_data, confirmed, plan.data, pick, untuned_ce(plan, labelled))
+            fitted, findings = _finish(folder, user_data, confirmed, plan, pick, is_free)
     except NotFinite:
         raise InputError(f"Training with {pick.name} diverged. Lower train.lr.") from None
     fitted.model.save(folder)
@@ -92,17 +94,21 @@ def fit(
 
 
 def _finish(
-    folder: Path, user_data: UserDataset, confirmed: np.ndarray, store: DataStore, pick: Pick, rival: Pick
+    folder: Path, user_data: UserDataset, confirmed: np.ndarray, plan: Plan, pick: Pick, is_free: bool
 ) -> tuple[Fit, Findings]:
+    """`is_free` says that the user has left the method and the model to us."""
     config, dataset, votes = pick.config, user_data.dataset, user_data.given.votes
-    splits = store.splits(config.data, config.noise.options, config.seed, config.train.device)
+    splits = plan.data.splits(config.data, config.noise.options, config.seed, config.train.device)
     train, test, order = splits.train, splits.truth.test, choose_examples(dataset, config.data, config.seed)[0]
     held_out = cross_validate(pick, train, None if dataset.groups is None else torch.from_numpy(dataset.groups[order]))
     findings = Findings.of(user_data, user_data.rows[order], held_out, confirmed)
     # What kept the pick from memorising wrong labels may now keep it from learning the corrected ones.
-    is_cheap = config.gives_vectors and rival.config.data == config.data
+    rivals = [pick, untuned_ce(plan, len(train))] if config.gives_vectors else [pick]
+    if held_out.posterior.by_clusters and is_free:
+        rivals = [linear_head(plan, len(train)), pick]
+    rivals = [rival for rival in rivals if rival.config.data == config.data]
     with working("training the final model"):
-        final = train_final([pick, rival] if is_cheap else [pick], train, held_out, findings.classes)
+        final = train_final(rivals, train, held_out, findings.classes)
     model = Model(
         settings=final.pick.config.flat(),
         classes=dataset.info.class_names,

@@ -102,6 +102,14 @@ def untuned_ce(plan: Plan, labelled: int) -> Pick:
     return _scaled("ce", entry, [entry.length], plan, labelled)
 
 
+def linear_head(plan: Plan, labelled: int) -> Pick:
+    """For classes with straight borders. Its loss resists the wrong labels that are left."""
+    entry = entry_of(plan.jobs[0])
+    settings = {key: value for key, value in entry.settings.items() if not key.startswith(("model.", "method."))}
+    settings |= {"model.name": "linear", "method.name": "gce", "train.weight_decay": 0.01}
+    return _scaled("gce linear", entry.model_copy(update={"settings": settings}), [entry.length], plan, labelled)
+
+
 def _scaled(name: str, entry: Entry, peaks: list[int], plan: Plan, labelled: int) -> Pick:
     # The search may have seen a sample. On all the data, larger batches and fewer epochs keep the number of steps.
     growth = (labelled / entry.config["data.train_size"]) ** 0.5
