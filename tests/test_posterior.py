@@ -85,3 +85,13 @@ def test_a_setting_that_underfits_the_corrected_labels_gives_way():
     held_out = cross_validate(free, train)
     for order in ([stiff, free], [free, stiff]):
         assert train_final(order, train, held_out, held_out.posterior.classes).pick is free
+
+
+def test_noise_is_found_among_hundreds_of_classes():
+    clean = np.arange(3000) % 150
+    labels, opinion = (
+        noisy(clean, 0.3),
+        6 * torch.eye(150)[clean] + torch.randn(3000, 150, generator=torch.manual_seed(0)),
+    )
+    scores = wrong(posterior([opinion.log_softmax(dim=1)], torch.tensor(labels), torch.arange(3000) % 5, None), labels)
+    assert ((scores > 0.5).numpy() == (labels != clean)).mean() > 0.97

@@ -18,7 +18,9 @@ from noisylab.tensor_math import one_hot
 DOUBT = 4.0  # times the root of the number of examples: the log-likelihood that a noise rate of 1 would have to gain
 PLAIN = 0.05  # a noise rate that is found in spite of it
 FEW = 10  # errors, which prove nothing
+TOLERANCE = 0.05  # between the error rates of two bins
 MOST_NOISE = 0.45
+MAX_FREE = 100  # classes; with more, only the diagonal of T is fitted
 LIMIT = 20  # of any fitted number
 
 
@@ -50,11 +52,13 @@ def errors_where_surest(log_q: Tensor, labels: Tensor) -> Tensor:
     for which, size in enumerate(log_q.argmax(dim=1).bincount(minlength=classes).clamp_min(1).tolist()):
         surest = labels[log_q[:, which].topk(size).indices]
         errors, seen = (surest != which).cumsum(dim=0), torch.arange(size) + 1.0
-        last = int(_upper_bound(errors, seen).argmin())  # a bin that no lucky handful can win
-        # Overlap grows toward that bin's edge, so the larger bins within it count too.
-        rate = ((errors / seen)[last // 4 : last + 1].mean() - FEW / (last + 1)).clamp(0, MOST_NOISE)
-        others = surest[: last + 1].bincount(minlength=classes).index_fill(0, torch.tensor(which), 0)
-        least[which] = rate * others / others.sum().clamp_min(1)
+        # The bins whose rate is surely low count most. The single lowest would be a matter of luck.
+        bounds = _upper_bound(errors, seen)
+        weights = (-bounds / TOLERANCE).softmax(dim=0) / seen
+        rate = float(weights @ ((errors - FEW).clamp_min(0) / seen) / weights.sum())
+        others = surest[: int(bounds.argmin()) + 1].bincount(minlength=classes)
+        others[which] = 0
+        least[which] = min(rate, MOST_NOISE) * others / others.sum().clamp_min(1)
     return least
 
 
@@ -67,9 +71,11 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tu
     """The weights and bias of q, and T."""
     examples, classes, count = opinions.shape
     weights, bias = torch.full((count,), 1.5 / count), torch.zeros(classes)
-    logits = (counted(one_hot(opinions.sum(dim=2).argmax(dim=1), classes), labels) + 0.01 / classes).log().contiguous()
+    start = (counted(one_hot(opinions.sum(dim=2).argmax(dim=1), classes), labels) + 0.01 / classes).log().contiguous()
+    free = start if classes <= MAX_FREE else torch.zeros(classes)
 
     def matrix() -> Tensor:
+        logits = free if classes <= MAX_FREE else start + free.diag()
         return least + (1 - least.sum(dim=1, keepdim=True)) * logits.softmax(dim=1)
 
     def loss() -> Tensor:
@@ -79,7 +85,7 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tu
         prior = (2 + doubt * examples**0.5 / classes) * log_t.diagonal().sum()
         return -(likelihood + prior - bias.square().sum() / 2 - (weights.sum() - 1.5).square() / 8) / examples
 
-    minimize(loss, [weights, bias, logits])
+    minimize(loss, [weights, bias, free])
     return weights, bias, matrix()
 
 

@@ -25,7 +25,7 @@ class Numbers:
 
     def share(self, column: str) -> float:
         """The share of the column's filled cells that are numbers."""
-        if self._is_numeric(column):
+        if self._as_they_are(column) is not None:
             return 1.0
         text = self._bare(column).dropna()
         text = text.iloc[:: len(text) // 5000 + 1]
@@ -33,11 +33,20 @@ class Numbers:
 
     def read(self, column: str) -> np.ndarray:
         """NaN where a value is missing."""
-        values = self.sheet.cells[column] if self._is_numeric(column) else self._parse(column)
+        values = self._parse(column) if (plain := self._as_they_are(column)) is None else plain
         numbers = values.to_numpy(np.float64, na_value=np.nan)
         if (huge := np.abs(numbers) > 1e18).any():  # their squares would overflow
             raise self.sheet.fault(column, pd.Series(huge, values.index), "is infinite or too large. Mend or empty it.")
         return numbers
+
+    def _as_they_are(self, column: str) -> pd.Series | None:
+        """Most columns need none of the work below, which would take a wide table a minute."""
+        if self._is_numeric(column):
+            return self.sheet.cells[column]
+        try:
+            return self.sheet.cells[column].astype("float64[pyarrow]") if self.sheet.separator == "," else None
+        except ValueError:
+            return None
 
     def _is_numeric(self, column: str) -> bool:
         return self.sheet.cells[column].dtype.kind in "biuf"
