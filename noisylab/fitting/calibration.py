@@ -4,6 +4,7 @@ Errors that occur even where the learners are surest are noise; those that grow 
 right if noise depends on the class alone. People also err more on hard examples, and then it finds too little.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -20,7 +21,7 @@ PLAIN = 0.05  # a noise rate that is found in spite of it
 FEW = 10  # errors, which prove nothing
 TOLERANCE = 0.05  # between the error rates of two bins
 MOST_NOISE = 0.45
-MAX_FREE = 100  # classes; with more, only the diagonal of T is fitted
+PER_ENTRY = 3  # examples that T needs; with fewer, noise is taken to be symmetric
 LIMIT = 20  # of any fitted number
 
 
@@ -72,10 +73,11 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tu
     examples, classes, count = opinions.shape
     weights, bias = torch.full((count,), 1.5 / count), torch.zeros(classes)
     start = (counted(one_hot(opinions.sum(dim=2).argmax(dim=1), classes), labels) + 0.01 / classes).log().contiguous()
-    free = start if classes <= MAX_FREE else torch.zeros(classes)
+    is_full = examples >= PER_ENTRY * classes**2  # or each mistake of the learners would get an entry of its own
+    free = start if is_full else torch.tensor([math.log(4 * classes)])
 
     def matrix() -> Tensor:
-        logits = free if classes <= MAX_FREE else start + free.diag()
+        logits = free if is_full else free * torch.eye(classes)
         return least + (1 - least.sum(dim=1, keepdim=True)) * logits.softmax(dim=1)
 
     def loss() -> Tensor:
