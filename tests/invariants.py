@@ -88,6 +88,10 @@ def each_term_reaches_only_its_own_parts(name):
     assert gradient(fit + decorrelation, branch.policy) == 0
     assert gradient(policy_gradient, causal.net) == gradient(policy_gradient, branch.transition) == 0
     assert gradient(decorrelation, branch.separation) > 0
+    for detach in (False, True):
+        causal, batch, _ = method(name, 0, detach=detach)
+        fit = causal.terms(causal.branches[0], batch, batch.x, causal.net(batch.x))[0]
+        assert (gradient(fit, causal.net) == 0) == detach
 
     (bare, batch, _), (twins, _, _) = method(name, 0, alpha1=0, alpha2=0, alpha3=0), method("coteaching", 0)
     bare.forget.fill_(0.3), twins.forget.fill_(0.3)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from noisylab.models import MODELS, ComputeSpec
+from noisylab.models.encoders import encoder
 from noisylab.models.resnet import stock_state_dict
 from noisylab.models.small_maps import SmallConv, to_position_major
 
@@ -28,6 +29,16 @@ def test_a_small_convolution_has_the_stock_outputs_and_gradients(position_major,
     to_x, to_weight = torch.autograd.grad(found, [x, ours.weight], signal)
     wanted = expected, *torch.autograd.grad(expected, [x, stock.weight], signal)
     torch.testing.assert_close((found, to_x, ours.stock_layout(to_weight)), wanted, atol=1e-4, rtol=1e-4)
+
+
+@given(st.tuples(st.integers(1, 4), st.integers(17, 40), st.integers(1, 20)))
+def test_a_side_network_has_the_outputs_and_gradients_of_its_layers(shape):
+    torch.manual_seed(0)
+    ours = encoder(MODELS["cnn"](), shape, 10, ComputeSpec("cpu", torch.bfloat16)).body.double()
+    x = torch.randn(4, *shape).double()
+    outputs = ours(x.requires_grad_()), nn.Sequential(*ours)(x).flatten(1)
+    signal = torch.randn_like(outputs[0])
+    torch.testing.assert_close(*((out, *torch.autograd.grad(out, [x, *ours.parameters()], signal)) for out in outputs))
 
 
 @pytest.mark.parametrize("side", [2, 4, 7, 8])

@@ -61,6 +61,10 @@ class Causal(CoTeaching):
         score: Literal["merged", "policy"] = option(
             "merged", "Score a draw under Y + beta X2 with the mean reward subtracted, or under X2 alone."
         )
+        detach: bool = option(False, "Stop L_CE's gradient at Y, so that only co-teaching trains the classifier.")
+
+        def identity(self) -> dict[str, Any]:
+            return {name: value for name, value in super().identity().items() if value or name != "detach"}
 
     paper, paper_many_classes = {}, {}  # constant Adam, unlike co-teaching's own
     average: Tensor
@@ -102,7 +106,9 @@ class Causal(CoTeaching):
     def terms(self, branch: Branch, batch: Batch, x1: Tensor, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """L_CE, L_PG and L_Reg of one twin."""
         x2 = branch.policy(batch.x) if branch.policy else torch.zeros_like(logits)
-        merged = F.gumbel_softmax(logits + self.options.beta * x2.detach())
+        merged = F.gumbel_softmax(
+            (logits.detach() if self.options.detach else logits) + self.options.beta * x2.detach()
+        )
         # Both uses of t run as one batch, so that its batch norm sees one distribution.
         noise = torch.randn(x1.shape, device=x1.device)  # `randn_like` is ten times slower on channels-last memory
         images, vectors = torch.cat([noise, x1]), torch.cat([merged, torch.randn_like(merged)])

@@ -8,6 +8,20 @@ from torch import Tensor, nn
 
 from noisylab.models.network import Backbone, ComputeSpec, Network, run_in
 from noisylab.models.small import MLP
+from noisylab.models.small_maps import convolve, flatten, to_position_major
+
+
+class Stack(nn.Sequential):
+    """Stride-2 convolutions among other layers, flattened. They run on position-major maps."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        size, x = (x.shape[2], x.shape[3]), to_position_major(x)
+        for layer in self:
+            if isinstance(layer, nn.Conv2d):
+                x, size = convolve(x, size, layer.weight, stride=2), (math.ceil(size[0] / 2), math.ceil(size[1] / 2))
+            else:
+                x = layer(x)
+        return flatten(x)
 
 
 def encoder(backbone: Backbone, shape: tuple[int, ...], outputs: int, compute: ComputeSpec) -> Network:
@@ -18,7 +32,9 @@ def encoder(backbone: Backbone, shape: tuple[int, ...], outputs: int, compute: C
     layers: list[nn.Module] = []
     for inputs, width in itertools.pairwise([shape[0], *widths]):
         layers += [nn.Conv2d(inputs, width, 3, 2, 1, bias=False), nn.BatchNorm2d(width), nn.LeakyReLU(inplace=True)]
-    body = nn.Sequential(*layers, nn.Flatten()).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    is_quicker = compute == ComputeSpec("cpu", torch.bfloat16) and len(widths) == 4  # by a third; elsewhere slower
+    body = Stack(*layers) if is_quicker else nn.Sequential(*layers, nn.Flatten())
+    body.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     places = math.prod(math.ceil(side / 2 ** len(widths)) for side in shape[1:])
     return Network(body, widths[-1] * places, outputs, compute.dtype)
 

@@ -76,16 +76,26 @@ class SmallConv(nn.Module):
             out = torch.bmm(maps, taps).sum(dim=0, keepdim=True)
         elif self.schemes:
             out = self.collect(torch.bmm(self.spread(maps), self.mix(taps)))
-        else:  # with the batch as a third axis, the library skips the padding and works on long rows
-            volume = maps.view(1, *self.size, *maps.shape[1:]).movedim(-1, 1)
-            kernel = self.weight.permute(3, 2, 0, 1)[..., None].contiguous(memory_format=torch.channels_last_3d)
-            out = F.conv3d(volume, kernel, stride=(self.stride, self.stride, 1), padding=(1, 1, 0))
-            out = out.movedim(1, -1).flatten(0, 2)
+        else:
+            return convolve(x, self.size, self.weight.permute(3, 2, 0, 1), self.stride)
         return out[None].permute(0, 3, 1, 2)
+
+
+def convolve(x: Tensor, size: Size, kernel: Tensor, stride: int) -> Tensor:
+    """A 3x3 convolution of position-major maps. With the batch as a third axis, the library works on long rows."""
+    kernel = kernel[..., None].contiguous(memory_format=torch.channels_last_3d)
+    volume = x.permute(0, 2, 3, 1).unflatten(1, size).movedim(-1, 1)
+    out = F.conv3d(volume, kernel, stride=(stride, stride, 1), padding=(1, 1, 0))
+    return out.movedim(1, -1).flatten(1, 2).permute(0, 3, 1, 2)
 
 
 def to_position_major(x: Tensor) -> Tensor:
     return x.permute(2, 3, 0, 1).flatten(0, 1).contiguous()[None].permute(0, 3, 1, 2)
+
+
+def flatten(x: Tensor) -> Tensor:
+    """[B, C * H * W] from a position-major tensor."""
+    return x.permute(0, 2, 3, 1).squeeze(0).permute(1, 2, 0).flatten(1)
 
 
 def mean_over_positions(x: Tensor) -> Tensor:
