@@ -100,7 +100,8 @@ noisylab.train({tiny}, "trial")
 check("train")
 x, y = load_digits(return_X_y=True)
 names = np.array(["cat", "Dog", "10", "9", "e", "F", "g", "H", "i", "J"])
-model = noisylab.Classifier(settings={quick}, out="fit").fit(x[:400], names[y[:400]])
+model = noisylab.Classifier(time_budget=200, settings={quick}, out="fit")  # long enough to start Ray
+model.fit(x[:400], names[y[:400]])
 check("fit")
 assert model.classes_.tolist() == np.unique(names).tolist() == list(model.transition_matrix_)
 assert (model.classes_[model.predict_proba(x[:400]).argmax(axis=1)] == names[y[:400]]).mean() > 0.9

@@ -74,7 +74,7 @@ def test_the_default_models_from_the_hub_tell_digits_apart(checkpoint, tmp_path)
 
 @pytest.mark.parametrize("side", [32, 48])
 @pytest.mark.parametrize("family", ["CLIP", "Siglip", "Segformer", "ViT"])
-def test_other_families_of_models_give_a_vector_for_each_image(family, side):
+def test_other_families_of_models_give_a_vector_for_each_image(family, side, monkeypatch):
     import transformers
 
     tiny = {"hidden_size": 24, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -86,3 +86,8 @@ def test_other_families_of_models_give_a_vector_for_each_image(family, side):
     encoder = Encoder("model", side)
     vectors = encoder(torch.rand(2, 3, 8, 8))
     assert vectors.shape == (2, encoder.width) == (2, 24) and not torch.allclose(*vectors)
+    monkeypatch.setattr(features, "has_bfloat16", lambda _: True)
+    images = torch.randint(256, (2, side, side, 3), dtype=torch.uint8)
+    exact = encoder(images.permute(0, 3, 1, 2) / 255).detach()
+    (quick,) = features.encode_here("cpu", encoder, [images.numpy()])
+    assert (torch.from_numpy(quick) - exact).norm() < 0.05 * exact.norm()

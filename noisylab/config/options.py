@@ -42,7 +42,7 @@ class TrainOptions(Options):
         0.0, "Evaluate and keep a moving average of the weights, over this share of the run.", ge=0, le=1
     )
     precision: Literal["auto", "float32", "bfloat16"] = option(
-        "auto", "`auto` is bfloat16 for convolutional models on hardware that has it."
+        "auto", "`auto` is bfloat16, if the hardware has it, for convolutional models and downloaded images."
     )
     device: str = option("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     graphs: bool = option(True, "On a GPU, replay each step from a CUDA graph where the method allows it.")

@@ -92,6 +92,8 @@ def _cached(
 
 def encode_here(device: str, encoder: Encoder, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     encoder = encoder.to(choose_device(device))
+    if encoder.mean.is_cpu and has_bfloat16(encoder.mean.device):
+        encoder.model.set_attn_implementation("eager")  # torch's fused attention takes four times as long there
     return (_encode(encoder, images) for images in chunks)
 
 

@@ -25,9 +25,11 @@ def tune_allocator() -> None:
 
 
 def choose_dtype(config: TrialConfig, device: torch.device) -> torch.dtype:
-    if config.train.precision == "auto":
-        return torch.bfloat16 if config.model.options.convolutional and has_bfloat16(device) else torch.float32
-    return getattr(torch, config.train.precision)
+    if config.train.precision != "auto":
+        return getattr(torch, config.train.precision)
+    # An MLP gains on the published sets' images. On smaller inputs the casts cost more, and tables need their digits.
+    gains = config.model.options.convolutional or (config.dataset.extent and not config.gives_vectors)
+    return torch.bfloat16 if gains and has_bfloat16(device) else torch.float32
 
 
 def choose_threads(config: TrialConfig) -> int:
