@@ -111,6 +111,7 @@ def undisturbed(tmp_path_factory, python):
     return lab.study
 
 
+@pytest.mark.slow
 def test_ctrl_c_then_kill_9_then_a_killed_worker(undisturbed, tmp_path, python):
     lab, rng = Lab(tmp_path, python), random.Random(0)
     for fault in ("ctrl-c", "kill-9", "worker"):
@@ -168,12 +169,14 @@ def test_a_run_of_random_faults(seed, undisturbed, tmp_path, python):
         lab.stop_serving()
 
 
+@pytest.mark.slow
 def test_sync_names_a_dead_store_without_its_password(undisturbed, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{free_port()}")
     result = CliRunner().invoke(app, ["sync", str(undisturbed)])
     assert result.exit_code == 1 and "is behind the folder" in result.output and "secret" not in result.output
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_spoils_nothing(undisturbed, tmp_path, monkeypatch):
     write = Path.write_bytes
 

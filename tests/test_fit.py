@@ -148,6 +148,7 @@ assert (model.label_issues_.sort_values("row").given_label == labels[:400]).all(
 """
 
 
+@pytest.mark.slow
 def test_the_estimator_trains_a_network_on_arrays_and_leaves_no_files(python, tmp_path):
     finish(python("-c", ESTIMATOR.format(settings=QUICK | {"model.name": "cnn", "train.lr": 0.003}), cwd=tmp_path))
     assert [path.name for path in tmp_path.iterdir()] == ["home"]

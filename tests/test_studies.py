@@ -151,6 +151,7 @@ HELPERS = {
 }
 
 
+@pytest.mark.slow
 def test_a_search_with_users_own_code_goes_on_with_its_history_and_rungs(tmp_path, python):
     shutil.copy(Path(__file__).with_name("example_plugin.py"), tmp_path)
     (tmp_path / "code" / "late").mkdir(parents=True)

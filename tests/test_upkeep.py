@@ -169,6 +169,7 @@ def test_a_search_can_lose_any_of_its_trials():
     assert [entry.key for entry in drive(search)[1]] == [entry.key for entry in ran]
 
 
+@pytest.mark.slow
 def test_status_tells_running_from_dead_from_finished(python, tmp_path):
     command = ["-m", "studies.alpha_sweep", "--out", "study", *sets({"train.epochs": 3000, "seed": 0})]
     driver = python(*command, *sets({"method.name": "dws", "method.alpha": "1,2,3"}), cwd=tmp_path)
