@@ -36,6 +36,7 @@ from noisylab.storage.trial_folder import TrialFolder
 from noisylab.training.hardware import tune_allocator
 from noisylab.training.trial import Trial
 
+CHECKOUT = Path(__file__).parent.parent
 CORES = os.cpu_count() or 1
 TRIVIAL = {"data.train_size": 20, "data.test_size": 10, "model.width": 4, "train.warmup": 0, "train.epochs": 5}
 TRIVIAL |= {"train.diagnostics": False, "data.val_fraction": 0}
@@ -54,9 +55,9 @@ def say(measure: str, baseline: float, ours: float, note: str = "") -> None:
     print(f"| {measure} | {baseline:.3g} s | {ours:.3g} s | {baseline / ours:.1f}x | {note} |", flush=True)
 
 
-def timed(*commands: list[str], folder: str | None = None) -> tuple[float, list[str]]:
+def timed(*commands: list[str], folder: str | None = None, code: Path = CHECKOUT) -> tuple[float, list[str]]:
     """Run Python commands at once in a scratch folder. Returns the wall time, and what each printed."""
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    environment = os.environ | {"PYTHONPATH": str(code)}
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
         options: Any = {"cwd": folder or scratch, "env": environment, "text": True, "stdout": subprocess.PIPE}
@@ -78,6 +79,7 @@ class Bench:
     run: plain.Run
     scale: int
     precision: str
+    cases: int
     per_setting: float = 0.0  # the plain program's wall time, with every core in use
     store: DataStore = field(default_factory=DataStore)
 
@@ -114,7 +116,7 @@ class Bench:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as other:
             tries = {c: [replace(brief, threads=c[0], workers=c[1])] * 2 for c in counts}
             threads, workers = min(counts, key=lambda count: [*other.map(plain_epoch, tries[count])][-1])
-            for model, method in EPOCH_CASES:
+            for model, method in EPOCH_CASES[: self.cases]:
                 run = replace(part, model=model, method=method, threads=threads, workers=workers)
                 with tempfile.TemporaryDirectory() as folder:
                     ours = self.trial(run, folder, cores).epochs()
@@ -201,12 +203,13 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", default=parts, help=", ".join(parts))
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--precision", default="auto")
+    parser.add_argument("--cases", type=int, default=len(EPOCH_CASES), help="only the first few kinds of epoch")
     arguments, device, root = parser.parse_args(), choose_device("auto"), DataOptions().root
     DataStore().load(DatasetRef("cifar10", root))
     name = torch.cuda.get_device_name() if device.type == "cuda" else torch.backends.cpu.get_cpu_capability()
     print(f"{platform.machine()}, {name}, {CORES} cores, bfloat16: {has_bfloat16(device)}, torch {torch.__version__}")
     print("\n| Measure | Baseline | noisylab | Ratio | Note |\n|---|---|---|---|---|")
-    bench = Bench(plain.Run(str(root), device=device.type), arguments.scale, arguments.precision)
+    bench = Bench(plain.Run(str(root), device=device.type), arguments.scale, arguments.precision, arguments.cases)
     measures: list[Callable[[], None]] = [getattr(bench, part) for part in arguments.parts]
     for measure in measures:
         measure()
