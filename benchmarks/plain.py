@@ -79,8 +79,10 @@ def epochs(run: Run) -> Iterator[dict[str, float]]:
     train = datasets.CIFAR10(run.root, transform=transforms.Compose(augment))
     train.targets = torch.multinomial(matrix[train.targets], 1).squeeze(1).tolist()
     test = datasets.CIFAR10(run.root, train=False, transform=transforms.ToTensor())
+    # Workers fork, as in a program started by hand. Spawned ones would import torch in every epoch.
+    workers = {"num_workers": run.workers, "multiprocessing_context": "fork" if run.workers else None}
     train_loader, test_loader = (
-        DataLoader(Subset(part, range(size)), 128, shuffle=part is train, num_workers=run.workers)
+        DataLoader(Subset(part, range(size)), 128, shuffle=part is train, **workers)  # type: ignore[arg-type]
         for part, size in ((train, run.train_size), (test, run.test_size))
     )
     twins = []

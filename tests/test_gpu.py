@@ -17,7 +17,8 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 CAPTURED = [{"method.name": name} for name, kind in METHODS.items() if capture.allows_capture(kind)]
 CAPTURED += [{"method.name": "rent", "transition.name": name} for name in sorted(TRANSITIONS.keys() - {"file"})]
 CAPTURED += [
-    {"method.name": "dws", "method.sigma": 0.1, "method.vrnl": 0.01, "data.augment": "flip-crop"},
+    {"method.name": "dws", "method.sigma": 0.1, "method.vrnl": 0.01, "data.augment": "flip"},
+    {"method.name": "rw", "data.augment": "crop"},  # with flips too, little is left of an 8x8 digit
     {"method.name": "causal", "method.exchange": "minimum", "method.score": "policy", "model.name": "cnn"},
 ]
 
