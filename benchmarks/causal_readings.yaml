@@ -14,11 +14,11 @@ conditions: {noise.kind: instance, noise.rate: 0.4}
 choices:
   - {method.name: coteaching}
   - {method.name: causal, method.detach: [false, true]}
-  - {method.name: causal, method.alpha1: 0}
-  - {method.name: causal, method.alpha2: 0}
-  - {method.name: causal, method.alpha3: 0}
-  - {method.name: causal, method.score: policy}
-  - {method.name: causal, method.exchange: minimum}
+  - {method.name: causal, method.detach: false, method.alpha1: 0}
+  - {method.name: causal, method.detach: false, method.alpha2: 0}
+  - {method.name: causal, method.detach: false, method.alpha3: 0}
+  - {method.name: causal, method.detach: false, method.score: policy}
+  - {method.name: causal, method.detach: false, method.exchange: minimum}
 reference: {method.name: coteaching}
 seeds: [100, 101, 102]
 objective: last10

@@ -45,7 +45,7 @@ RUNS = {
     "bae-ce": Run("CE", 46.6, BAE | {"method.name": "ce"}),
     "bae-rw-true": Run("RW, true T", 58.6, BAE | {"method.name": "rw", "transition.name": "oracle"}),
     "li-causal": Run("causal", 90.4, LI),
-    "li-causal-detached": Run("causal, detached", None, LI | {"method.detach": True}),
+    "li-causal-attached": Run("causal, detach=false", None, LI | {"method.detach": False}),
     "li-causal-augmented": Run("causal, augmented", None, LI | {"data.augment": "flip-crop"}),
     "li-no-policy": Run("causal, no policy", 90.3, LI | {"method.policy": False}),
     "li-coteaching": Run("co-teaching", 75.4, LI | {"method.name": "coteaching"}),

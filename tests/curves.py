@@ -41,7 +41,8 @@ BAE |= {"noise.kind": "symmetric", "noise.rate": 0.5, "transition.name": "anchor
 LI = PICTURES | {"model.name": "resnet18", "data.standardize": False, "train.warmup": 0}
 LI |= {"noise.kind": "instance", "noise.rate": 0.4, "method.noise_rate": "oracle"}
 WITHOUT_NOISE = {key: value for key, value in BASE.items() if not key.startswith("noise.")}
-CIFAR = {"data.name": "cifar10", "data.test": None}
+CIFAR = {"data.name": "cifar10", "data.test": None, "train.precision": "float32"}
+ATTACHED = BASE | {"method.name": "causal", "method.detach": False}
 CORRECTED = BASE | {"validation.score": "corrected", "data.train_size": 600, "train.epochs": 1}
 
 CASES = {f"method {name}": BASE | {"method.name": name} for name in METHODS}
@@ -74,7 +75,8 @@ CASES |= {
     "resampling a learned T": BASE | {"method.name": "rent", "transition.name": "tv"},
     "restarted average": BASE | {"method.name": "joint", "train.average": 0.5},
     "revised bltm": BASE | {"method.name": "fl", "transition.name": "bltm", "transition.revise": True},
-    "causal as printed": BASE | {"method.name": "causal", "method.exchange": "minimum", "method.score": "policy"},
+    "causal attached": ATTACHED,
+    "causal as printed": ATTACHED | {"method.exchange": "minimum", "method.score": "policy"},
 }
 
 

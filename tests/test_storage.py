@@ -64,6 +64,14 @@ def test_a_single_trial_of_format_1_is_the_same_trial():
     assert train(entry.settings, f"study/trials/{entry.key}", on_epoch=pytest.fail).status == "completed"
 
 
+def test_a_causal_trial_of_format_1_keeps_its_reading():
+    train(TINY | {"method.name": "causal", "method.detach": False}, "trial")
+    settings = json.loads((config := Path("trial/config.json")).read_text())
+    del settings["method.detach"]
+    config.write_text(json.dumps(settings))
+    assert not load_trained("trial")[0].options.detach
+
+
 DAMAGE = {
     "empty": ("metrics.jsonl", lambda text: ""),
     "cut in a line": ("metrics.jsonl", lambda text: text[:100]),

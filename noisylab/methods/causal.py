@@ -61,7 +61,7 @@ class Causal(CoTeaching):
         score: Literal["merged", "policy"] = option(
             "merged", "Score a draw under Y + beta X2 with the mean reward subtracted, or under X2 alone."
         )
-        detach: bool = option(False, "Stop L_CE's gradient at Y, so that only co-teaching trains the classifier.")
+        detach: bool = option(True, "Stop L_CE's gradient at Y, so that only co-teaching trains the classifier.")
 
         def identity(self) -> dict[str, Any]:
             return {name: value for name, value in super().identity().items() if value or name != "detach"}

@@ -32,7 +32,10 @@ def least_rows(status: Status, settings: dict[str, Any]) -> int:
 
 
 def upgraded_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 took twins of the label for features and -1 for a class. It used no dates or text, and parted copies."""
+    """Spell out what format 1 did where a newer option's default does something else."""
+    if settings.get("method.name") == "causal":
+        settings = {"method.detach": False} | settings
     if not Path(settings.get("data.name", "")).is_absolute():
         return settings
+    # It took twins of the label for features and -1 for a class. It used no dates or text, and parted copies.
     return {"data.keep": "*", "data.unlabelled": "none", "data.columns": "plain", "data.copies": "apart"} | settings
