@@ -66,8 +66,9 @@ def features(earlier: Path, scratch: Path) -> None:
 
 
 def jpeg(earlier: Path, scratch: Path) -> None:
-    words = _training_on(_photos(scratch / "many", 5000), "model.name=cnn", "data.image_size=64", "train.epochs=3")
-    compare("three epochs on 5,000 photos", earlier, *words)
+    """At this size the decoded pictures are too large to be held."""
+    words = _training_on(_photos(scratch / "many", 4000), "model.name=cnn", "data.image_size=128", "train.epochs=2")
+    compare("two epochs on 4,000 streamed photos", earlier, *words)
 
 
 def _training_on(folder: Path, *settings: str) -> list[str]:
