@@ -49,6 +49,13 @@ def test_a_network_that_beats_the_clusters_is_believed():
     assert not found.by_clusters and (wrong(found, disc) > 0.5).float().mean() < 0.005
 
 
+def test_clusters_are_not_given_up_because_a_learner_predicts_some_wrong_labels():
+    x, clean = make_blobs(6000, centers=4 * np.eye(3), random_state=0)
+    labels = noisy(clean, 0.3, 0)
+    hints = 5 * np.eye(3)[labels] * (np.arange(6000) % 20 == 0)[:, None]  # as with errors that people share
+    assert posterior_of(x, labels, lambda x: np.hstack([x, hints])).by_clusters
+
+
 def test_t_has_a_row_per_true_class():
     x, clean = make_blobs(1500, centers=6 * np.eye(3), random_state=0)
     labels = np.where((clean == 0) & (np.arange(1500) % 10 < 3), 1, clean)

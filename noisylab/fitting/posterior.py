@@ -20,6 +20,7 @@ from noisylab.tensor_math import one_hot
 
 NEIGHBOURS = 10
 SEPARATED = 0.95  # the confidence that clusters must have, in the mean over the classes
+SHARED_ERRORS = 0.03  # the lead that learners may have over clusters, since they also predict some of the wrong labels
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ def posterior(
     q, matrix = calibrated(opinions, labels)
     if vectors is not None and vectors.shape[1] <= MAX_WIDTH:
         clusters = clustered(vectors, labels, one_hot(q.argmax(dim=1), classes), folds)
-        if _are_separated(clusters) and as_accurate(clusters.argmax(dim=1), (q @ matrix).argmax(dim=1), labels):
+        keep_up = as_accurate(clusters.argmax(dim=1), (q @ matrix).argmax(dim=1), labels, share=SHARED_ERRORS)
+        if keep_up and _are_separated(clusters):
             members = combine(clusters, counted(clusters, labels), labels)
             # Gaussians are far too sure of themselves. A label stands if the learners or the neighbours back it.
             q = 0.8 * clusters + 0.1 * q + 0.1 * _votes(members, near)
@@ -49,10 +51,10 @@ def posterior(
     return Posterior(q, combine(q, matrix, labels), near, by_clusters=False)
 
 
-def as_accurate(ours: Tensor, theirs: Tensor, labels: Tensor, errors: float = 1) -> bool:
-    """Whether our predictions match the labels as often as theirs, give or take a hundredth and standard errors."""
+def as_accurate(ours: Tensor, theirs: Tensor, labels: Tensor, share: float = 0.01, errors: float = 1) -> bool:
+    """Whether our predictions match the labels as often as theirs, give or take that share and standard errors."""
     gaps = (ours == labels).double() - (theirs == labels).double()
-    slack = 0.01 * (theirs == labels).double().mean() + errors * gaps.std(correction=0) / len(gaps) ** 0.5
+    slack = share * (theirs == labels).double().mean() + errors * gaps.std(correction=0) / len(gaps) ** 0.5
     return bool(gaps.mean() >= -slack)
 
 
