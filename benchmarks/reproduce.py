@@ -19,6 +19,7 @@ from noisylab.config.resolving import resolve
 from noisylab.config.spec import specify
 from noisylab.data import DataStore
 from noisylab.storage.trial_folder import TrialFolder
+from noisylab.training.hardware import tune_allocator
 from noisylab.training.trial import Trial
 
 CURVES = Path(__file__).with_name("reproduced")
@@ -94,6 +95,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parser.add_argument("--at-once", type=int, default=1)
     arguments = parser.parse_args()
+    tune_allocator()
     queue = iter([(run, seed) for seed in arguments.seeds for run in arguments.runs])
     if arguments.at_once > 1:
         turns = Turns()

@@ -3,8 +3,7 @@
 #   RESULTS  where studies go: a directory that all nodes share, or an s3:// URI
 #   VENV     an environment of your own that has noisylab; without it, one is installed
 set -euo pipefail
-PYTHON=3.11
-PINS=("ray==2.61.0" "torch==2.14.1" "torchvision==0.29.1" "mlflow==3.19.0")
+PINS=("ray==2.61.0" "torch==2.16.0" "torchvision==0.29.2" "mlflow==3.19.0")
 
 results=$1
 venv=${2:-$HOME/.noisylab/venv}
@@ -14,7 +13,7 @@ mkdir -p ~/.noisylab
 if [ $# -lt 2 ]; then
   export PATH=$PATH:~/.local/bin
   command -v uv >/dev/null || curl -LsSf https://astral.sh/uv/install.sh | UV_NO_MODIFY_PATH=1 sh
-  [ -d "$venv" ] || uv venv --python "$PYTHON" "$venv"
+  [ -d "$venv" ] || uv venv --python "$(cat "$project/.python-version")" "$venv"
   # A worker that starts weeks after the head must get the head's packages, so their list travels with the code.
   frozen=$project/deploy/frozen.txt
   [ -f ~/ray_bootstrap_config.yaml ] && : >"$frozen" || touch "$frozen"

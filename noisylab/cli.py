@@ -71,7 +71,7 @@ def parse_assignments(assignments: list[str] | None, axes: bool) -> dict[str, An
 
 
 def run_study(
-    study: "Study",
+    study: Study,
     preset: str,
     assignments: list[str] | None,
     out: str | None,
@@ -89,7 +89,7 @@ def run_study(
             raise typer.Exit(1)
 
 
-def study_main(study: "Study") -> None:
+def study_main(study: Study) -> None:
     """The command line of `python -m studies.NAME`."""
 
     def main(

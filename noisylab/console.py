@@ -4,12 +4,10 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TextIO, TypeVar, cast
+from typing import Any, TextIO, cast
 
 from rich.console import Console
 from rich.progress import track
-
-Item = TypeVar("Item")
 
 
 class _Output:
@@ -28,7 +26,7 @@ class _Output:
                 os.dup2(nowhere, stream.fileno())
 
 
-def steps(items: Sequence[Item], what: str) -> Iterable[Item]:
+def steps[Item](items: Sequence[Item], what: str) -> Iterable[Item]:
     """With a progress bar, if there is a terminal to show it."""
     console = terminal()
     return track(items, what, console=console, transient=True) if console.is_terminal else items

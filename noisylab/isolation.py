@@ -102,7 +102,7 @@ def _no_compiler_cache() -> Iterator[None]:
     """Torch's optimizers and exports call on its compiler, which makes itself a folder that nothing here uses."""
     try:
         cache = Path(tempfile.gettempdir(), f"torchinductor_{getpass.getuser()}")
-    except (OSError, KeyError):  # a container's user may have no name
+    except OSError, KeyError:  # a container's user may have no name
         cache = Path()
     existed = cache.exists()
     try:

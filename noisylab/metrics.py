@@ -9,7 +9,7 @@ from torch import Tensor
 from noisylab.data import Examples
 from noisylab.methods import Method
 from noisylab.metric_names import check_own_name
-from noisylab.registry import Registered, Registry
+from noisylab.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Metric:
 
 
 class Metrics(Registry[type[Metric]]):
-    def register(self, name: str) -> Callable[[Registered], Registered]:
+    def register[Registered](self, name: str) -> Callable[[Registered], Registered]:
         check_own_name(name)
         return super().register(name)
 

@@ -1,7 +1,7 @@
 """Typed options. Each states its default, its limits and its search range in one place."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -61,9 +61,6 @@ def tunable(options: type[Options]) -> list[str]:
     return [name for name, extra in extras.items() if extra and not extra["variant"]]
 
 
-AnyOptions = TypeVar("AnyOptions", bound=BaseModel)
-
-
 def _types_in(annotation: Any) -> tuple:
     inner = () if get_origin(annotation) is Literal else get_args(annotation)
     return annotation, *(kind for part in inner for kind in _types_in(part))
@@ -76,7 +73,7 @@ def _check_number(key: str, value: Any, types: tuple) -> None:
         raise InputError(f"{key} needs a number, not yes or no.")
 
 
-def parse(options: type[AnyOptions], values: Mapping[str, Any], section: str = "") -> AnyOptions:
+def parse[AnyOptions: BaseModel](options: type[AnyOptions], values: Mapping[str, Any], section: str = "") -> AnyOptions:
     """Validate `values`, and turn the first fault into a message that names its key."""
     prefix = f"{section}." if section else ""
     for name, value in values.items():

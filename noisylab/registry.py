@@ -5,22 +5,19 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from noisylab import user_code
 from noisylab.errors import InputError, nearest
 from noisylab.options import Options
 
-Entry = TypeVar("Entry")
-Registered = TypeVar("Registered")
 
-
-class Registry(dict[str, Entry]):
+class Registry[Entry](dict[str, Entry]):
     def __init__(self, key: str) -> None:
         self.key = key  # the config key that chooses among the entries
         self._homes: dict[str, str] = {}  # the file that registered each name
 
-    def register(self, name: str) -> Callable[[Registered], Registered]:
+    def register[Registered](self, name: str) -> Callable[[Registered], Registered]:
         def add(entry: Any) -> Any:
             if name != name.lower():
                 raise InputError(f"{self.key}={name} cannot be registered: names are in lower case.")

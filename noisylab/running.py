@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Outcome:
     folder: Path
-    trials: "pd.DataFrame"  # as in trials.csv
-    summary: "pd.DataFrame"  # as in summary.csv
+    trials: pd.DataFrame  # as in trials.csv
+    summary: pd.DataFrame  # as in summary.csv
     interrupted: bool
 
     @property
@@ -34,7 +34,7 @@ class Outcome:
 
 @quiet_backends()
 def run_plan(
-    plan: "Plan", out: str | Path | None, quiet: bool = False, track: bool = True, on_ray: bool = True
+    plan: Plan, out: str | Path | None, quiet: bool = False, track: bool = True, on_ray: bool = True
 ) -> Outcome:
     prepare_data(plan)
     from noisylab.backends.tracking import Tracker
@@ -53,7 +53,7 @@ def run_plan(
 
 
 @quiet_backends()
-def prepare_data(plan: "Plan") -> None:
+def prepare_data(plan: Plan) -> None:
     """Before anything is written, so that bad input leaves nothing behind."""
     specs = plan.fetch_data()
     if has_cluster() and any(spec.config.data.features for spec in specs):
@@ -63,7 +63,7 @@ def prepare_data(plan: "Plan") -> None:
     plan.compute_features()
 
 
-def _run_trials(plan: "Plan", store: StudyStore, tracker: "Tracker", on_ray: bool) -> bool:
+def _run_trials(plan: Plan, store: StudyStore, tracker: Tracker, on_ray: bool) -> bool:
     """Run what the folder lacks. Returns whether that was interrupted."""
     from noisylab.backends.in_process import run_in_process
     from noisylab.backends.mlflow_store import redact

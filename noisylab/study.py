@@ -23,7 +23,7 @@ class Study:
     figures: Sequence[Figure] = ()
 
     @classmethod
-    def find(cls, space: Path) -> "Study":
+    def find(cls, space: Path) -> Study:
         """The study over this file or, if there is none, the built-in study of that name."""
         name = f"studies.{space}"
         built_in = not space.exists() and str(space).isidentifier() and importlib.util.find_spec(name)
@@ -36,7 +36,7 @@ class Study:
         space = load_space(source, preset)
         return space.model_copy(update={"figures": [*self.figures, *space.figures]})
 
-    def plan(self, preset: str = "demo", settings: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> "Plan":
+    def plan(self, preset: str = "demo", settings: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> Plan:
         """The study's trials, validated. In `settings`, a list replaces that axis."""
         space = self.space(preset)
         with isolated():

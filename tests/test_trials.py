@@ -251,7 +251,7 @@ def test_the_average_starts_again_with_the_network(name):
     trainer = trainer_for({"method.name": name, "train.average": 1}, epochs=1)
     trainer.reinitialize(trainer.method.net, trainer.method.task.network())
     trainer.average.update()
-    assert all(map(torch.equal, trainer.average.tensors, trainer.average.current))
+    assert all(map(torch.equal, trainer.average.tensors, trainer.average.current, strict=True))
     assert trainer_for({"method.name": name, "train.average": 1}, epochs=6).average.steps < 6 * 3
 
 

@@ -49,7 +49,7 @@ class TrialResources:
         """Ray would leave all cards in sight of a trial that has asked for none."""
         return {} if self.per_gpu else {"CUDA_VISIBLE_DEVICES": ""}
 
-    def roomier(self) -> "TrialResources":
+    def roomier(self) -> TrialResources:
         return replace(self, per_gpu=self.per_gpu // 2)
 
 
@@ -85,7 +85,7 @@ class Cluster:
         """How many trials can run at once."""
         by_gpu = (node.get("GPU", 0) * resources.per_gpu if resources.per_gpu else math.inf for node in self.nodes())
         by_cpu = (node.get("CPU", 0) // resources.threads for node in self.nodes())
-        return int(sum(map(min, by_gpu, by_cpu)))
+        return int(sum(map(min, by_gpu, by_cpu, strict=True)))
 
 
 def live_nodes() -> list[dict[str, Any]]:

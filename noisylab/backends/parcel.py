@@ -19,7 +19,7 @@ class Parcel:
     modules: Mapping[str, SourceFile]
 
     @classmethod
-    def of(cls, content: Any, specs: Sequence[TrialSpec]) -> "Parcel":
+    def of(cls, content: Any, specs: Sequence[TrialSpec]) -> Parcel:
         modules = {name: file for spec in specs for name, file in spec.modules.items()}
         homes = {base.__module__ for spec in specs for kind in spec.kinds for base in kind.__mro__}
         homes = (homes & modules.keys() & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()

@@ -181,7 +181,7 @@ def _check_nodes(store: StudyStore, data: Any) -> None:
     for (address, _), report in reports.items():
         try:
             fault = ray.get(report, timeout=LAUNCH_SECONDS)
-        except (ray.exceptions.TaskUnschedulableError, ray.exceptions.NodeDiedError):
+        except ray.exceptions.TaskUnschedulableError, ray.exceptions.NodeDiedError:
             continue  # it has just left, and will run nothing
         except ray.exceptions.RayError as error:
             fault = f"cannot run noisylab: {str(error).strip().splitlines()[-1]}"

@@ -17,7 +17,7 @@ class TrialSpec:
     config: TrialConfig  # `config.data.ref` finds its data in a store
     key: str
     warmup_key: str | None
-    scorer: "TrialSpec | None"  # the trial whose T corrects the validation score
+    scorer: TrialSpec | None  # the trial whose T corrects the validation score
     modules: Mapping[str, SourceFile]  # the user's code
     code: str = ""  # its digest
 

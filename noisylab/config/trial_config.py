@@ -29,12 +29,12 @@ class Component:
     options: Any
 
     @classmethod
-    def of(cls, section: str, name: str, settings: Settings) -> "Component":
+    def of(cls, section: str, name: str, settings: Settings) -> Component:
         registry = CHOSEN[section]
         values = section_of({key: value for key, value in settings.items() if key != registry.key}, section)
         return cls(name, registry[name], parse(registry.options(name), values, section))
 
-    def build(self, task: Task, estimator: "Component | None") -> Method:
+    def build(self, task: Task, estimator: Component | None) -> Method:
         """For a method: the module itself, with its estimator if it takes one."""
         return self.kind(self.options, task, *((estimator.kind, estimator.options) if estimator else ()))
 
@@ -77,7 +77,7 @@ class TrialConfig:
         """In epochs, the warm-up included."""
         return self.train.warmup + self.train.epochs
 
-    def with_epochs(self, epochs: int) -> "TrialConfig":
+    def with_epochs(self, epochs: int) -> TrialConfig:
         return replace(self, train=self.train.model_copy(update={"epochs": epochs}))
 
     def flat(self, identity: bool = False) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, ids: Tensor | slice) -> "Examples":
+    def __getitem__(self, ids: Tensor | slice) -> Examples:
         return replace(self, images=self.images[ids], labels=self.labels[ids])
 
     @property
@@ -51,7 +51,7 @@ class Examples:
     def on_disk(self) -> bool:
         return isinstance(self.images, ImageFiles)
 
-    def to(self, device: torch.device) -> "Examples":
+    def to(self, device: torch.device) -> Examples:
         return replace(self, **{k: v.to(device) for k, v in vars(self).items() if torch.is_tensor(v)})  # type: ignore[arg-type]
 
     def batch(self, ids: Tensor, generator: torch.Generator | None = None) -> Batch:

@@ -49,7 +49,7 @@ def _read(dataset: Dataset, which: str) -> np.ndarray:
     try:
         with torch.serialization.safe_globals(_ARRAY_PARTS):
             columns = torch.load(path, weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError):
+    except pickle.UnpicklingError, RuntimeError, EOFError:
         raise InputError(f"{path} is not a CIFAR-N label file. Delete it to download it again.") from None
     if not np.array_equal(columns["clean_label"], dataset.train_labels):
         raise InputError(f"{path} does not belong to the {dataset.ref.name} images beside it: clean labels differ.")

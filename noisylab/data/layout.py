@@ -28,7 +28,7 @@ class Layout(BaseModel, frozen=True):
     columns: tuple[Column, ...] = ()  # of a table
 
     @classmethod
-    def learn(cls, found: Collection, labelled: np.ndarray, ref: DatasetRef, notes: Notes) -> tuple["Layout", Inputs]:
+    def learn(cls, found: Collection, labelled: np.ndarray, ref: DatasetRef, notes: Notes) -> tuple[Layout, Inputs]:
         if isinstance(found.inputs, Sheet):
             how = ref.text_encoder, ref.columns == "plain", ref.root
             columns, vectors = learn_columns(found.inputs, found.columns, labelled, *how, notes)

@@ -72,7 +72,7 @@ def _read_built_in(ref: DatasetRef) -> Dataset:
     assert info.read
     try:
         parts = [info.read(root, train) for train in (True, False)]
-    except (RuntimeError, OSError):  # how torchvision reports missing files
+    except RuntimeError, OSError:  # how torchvision reports missing files
         if info.download is None:
             raise InputError(
                 f"{ref.name} is not in {root}, and only its authors give it out. "

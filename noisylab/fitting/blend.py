@@ -45,7 +45,7 @@ class Blend(nn.Module):
         return logits + nn.functional.pad(scores, (len(self.bias) - self.roots.shape[1], 0))
 
 
-def state_of(learners: Mapping["Learner", float], bias: Tensor) -> State:
+def state_of(learners: Mapping[Learner, float], bias: Tensor) -> State:
     """Of the weighted sum of the learners' logits, and a bias. Each learner has seen every class."""
     state: State = {}
     for learner, weight in learners.items():

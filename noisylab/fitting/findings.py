@@ -28,9 +28,7 @@ class Findings:
     places: np.ndarray  # for each of the user's rows, the example that stands for it; -1 without a label
 
     @classmethod
-    def of(
-        cls, user_data: UserDataset, rows: np.ndarray, held_out: CrossValidation, confirmed: np.ndarray
-    ) -> "Findings":
+    def of(cls, user_data: UserDataset, rows: np.ndarray, held_out: CrossValidation, confirmed: np.ndarray) -> Findings:
         found, places = held_out.posterior, pd.Index(rows).get_indexer(user_data.stand_ins)
         classes, labels = found.classes, torch.from_numpy(user_data.labels[rows])
         if votes := user_data.given.votes:

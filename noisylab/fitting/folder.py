@@ -28,7 +28,7 @@ class Source(BaseModel):
     mark: str  # of the examples in their order, and their labels
 
     @classmethod
-    def of(cls, ref: DatasetRef, keys: np.ndarray, given: Given) -> "Source":
+    def of(cls, ref: DatasetRef, keys: np.ndarray, given: Given) -> Source:
         return cls(options={name: getattr(ref, name) for name in READING}, mark=cls.mark_of(keys, given))
 
     @staticmethod
@@ -61,7 +61,7 @@ class StoredFit(BaseModel, extra="forbid"):
 def _stored(folder: Path) -> StoredFit | None:
     try:
         return StoredFit.model_validate_json((folder / "fit.json").read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return None
 
 

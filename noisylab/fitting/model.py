@@ -60,7 +60,7 @@ class Model:
         self._export(folder / "model.pt2")
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path) -> Model:
         stored = tensors.load(folder / "model.pt")
         if not isinstance(stored, dict) or "format" not in stored:
             raise InputError(f"{folder} has no readable model.pt. Give the folder that `noisylab fit` wrote.")

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,7 +37,6 @@ SUFFIXES: tuple[str, ...] = (
 SUFFIXES += (".heic", ".heif")  # Pillow cannot read these, and saying so is better than passing them over
 SKETCH = 8, 8, 3  # enough to know a picture again after it was scaled or compressed
 Shape = tuple[int, ...]  # height, width, channels
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -49,20 +48,20 @@ class ImageFiles:
     margin: int = 0  # pixels on each edge beyond the network's input, for random crops
 
     @classmethod
-    def at(cls, paths: Iterable[str | Path]) -> "ImageFiles":
+    def at(cls, paths: Iterable[str | Path]) -> ImageFiles:
         return cls(np.array([os.fsencode(path) for path in paths], dtype=bytes))
 
     def __len__(self) -> int:
         return len(self.paths)
 
-    def __getitem__(self, ids: Any) -> "ImageFiles":
+    def __getitem__(self, ids: Any) -> ImageFiles:
         return replace(self, paths=self.paths[np.asarray(ids.cpu()) if torch.is_tensor(ids) else ids])
 
     @property
     def shape(self) -> Shape:
         return len(self), *self.each
 
-    def for_side(self, side: int) -> "ImageFiles":
+    def for_side(self, side: int) -> ImageFiles:
         """Large inputs are cropped from a larger picture, 224 from 256. Small ones are padded, as CIFAR's are."""
         margin = side // 14 if side > 64 else 0
         return replace(self, each=(side + 2 * margin, side + 2 * margin, 3), margin=margin)
@@ -136,7 +135,7 @@ def fingerprints(images: Images) -> list[bytes]:
     return _each(lambda path: hashlib.sha256(Path(os.fsdecode(path)).read_bytes()).digest(), images.paths)
 
 
-def _each(work: Callable[[Any], Found], items: Sequence | np.ndarray) -> list[Found]:
+def _each[Found](work: Callable[[Any], Found], items: Sequence | np.ndarray) -> list[Found]:
     """Pillow and hashlib release the GIL, so threads use as many cores as torch may."""
     threads = torch.get_num_threads()
     size = min(len(items) // threads + 1, 256)

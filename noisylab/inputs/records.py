@@ -21,7 +21,7 @@ class Records:
     are_lines: bool
 
     @classmethod
-    def parse(cls, path: Path, text: str) -> "Records":
+    def parse(cls, path: Path, text: str) -> Records:
         are_lines = not text.lstrip().startswith("[")
         if are_lines:
             lines = enumerate(text.split("\n"), 1)

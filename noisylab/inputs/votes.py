@@ -27,7 +27,7 @@ class Votes:
     labels: np.ndarray
     names: tuple[str, ...]
 
-    def of(self, rows: np.ndarray) -> "Votes":
+    def of(self, rows: np.ndarray) -> Votes:
         """Those on these examples, which are then counted in that order."""
         places = pd.Index(rows).get_indexer(self.examples)
         kept = places >= 0

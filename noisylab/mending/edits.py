@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
-Cell = TypeVar("Cell")
 NEW_COLUMN = "label"  # for data whose labels came from annotators' votes
 
 
@@ -16,7 +14,9 @@ class Edits:
     dropped: frozenset[int]
     exemplars: dict[str, int]  # for each class, a row that has it
 
-    def cells(self, cell_at: Callable[[int], Cell], from_text: Callable[[str], Cell]) -> Iterator[tuple[int, Cell]]:
+    def cells[Cell](
+        self, cell_at: Callable[[int], Cell], from_text: Callable[[str], Cell]
+    ) -> Iterator[tuple[int, Cell]]:
         """Each new label in the file's own spelling and type, which an exemplar shows."""
         names = set(self.labels.values())
         written = {name: cell_at(self.exemplars[name]) if name in self.exemplars else from_text(name) for name in names}

@@ -53,7 +53,7 @@ class SmallConv(nn.Module):
         needs_scheme = position_major and self.side == 3 and not self.single
         self.schemes = quickest(size, self.stride, low_precision) if needs_scheme else []
         if self.schemes:
-            self.spread, self.mix, self.collect = map(Transform, *self.schemes)
+            self.spread, self.mix, self.collect = map(Transform, *self.schemes, strict=True)
 
     def stock_layout(self, kernel: Tensor) -> Tensor:
         """The weight or its gradient as nn.Conv2d holds it, with zeros for the taps that do nothing."""

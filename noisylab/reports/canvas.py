@@ -6,7 +6,7 @@ import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -32,7 +32,6 @@ MAX_PANELS = 120
 # The two papers' methods have the same colour in every study.
 COLOURS = {"rent": "#d62728", "dws": "#1f77b4", "rw": "#2ca02c", "fl": "#ff7f0e", "ce": "#555555"}
 COLOURS |= {"causal": "#9467bd", "coteaching": "#17becf"}
-Content = TypeVar("Content")
 
 
 @contextmanager
@@ -63,7 +62,7 @@ def _font_with(char: str) -> str | None:
         try:
             if font_manager.get_font(font.fname).get_char_index(ord(char)):
                 return font.name
-        except (OSError, RuntimeError):  # Matplotlib's list outlives a font
+        except OSError, RuntimeError:  # Matplotlib's list outlives a font
             continue
     return None
 
@@ -76,7 +75,7 @@ class Canvas:
         width, height = (max(size[0], 6.5), size[1] * 1.15) if panels == 1 else size
         self.figure = Figure((width * self.columns, height * self.rows), layout="constrained")
 
-    def panels(self, contents: Mapping[str, Content]) -> Iterator[tuple[Axes, Content]]:
+    def panels[Content](self, contents: Mapping[str, Content]) -> Iterator[tuple[Axes, Content]]:
         for place, (title, content) in enumerate(list(contents.items())[:MAX_PANELS], 1):
             axes = self.figure.add_subplot(self.rows, self.columns, place)
             axes.set_title(textwrap.fill(drawable(title), round(12 * self.figure.get_figwidth() / self.columns)))

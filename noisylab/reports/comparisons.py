@@ -15,7 +15,7 @@ class Difference:
     gaps: list[float]  # one for each seed that both completed
 
     @classmethod
-    def between(cls, group: SeedGroup, other: SeedGroup, metric: str) -> "Difference":
+    def between(cls, group: SeedGroup, other: SeedGroup, metric: str) -> Difference:
         ours, theirs = group.scores(metric), other.scores(metric)
         return cls([ours[seed] - theirs[seed] for seed in ours if seed in theirs])
 

@@ -27,5 +27,5 @@ def matches(value: Any, typed: Any) -> bool:
     """Whether a value is the one that a user typed: `1e-3` is 0.001, and `RENT` is `rent`."""
     try:
         return float(value) == float(typed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return text(value).lower() == text(typed).lower()

@@ -21,7 +21,7 @@ class CodeRecord(BaseModel, frozen=True):
     commit: str = ""  # with `-dirty` if these files differ from it
 
 
-def keep_code(folder: Path, spec: "TrialSpec") -> CodeRecord | None:
+def keep_code(folder: Path, spec: TrialSpec) -> CodeRecord | None:
     """None for a trial that runs none of the user's code."""
     if not spec.code:
         return None
@@ -53,5 +53,5 @@ def _commit(modules: Mapping[str, SourceFile]) -> str:
         commit, top = git("rev-parse", "HEAD"), git("rev-parse", "--show-toplevel")
         inside = [file for file in files if Path(file).resolve().is_relative_to(top)]
         return commit + ("-dirty" if git("status", "--porcelain", "--ignored", "--", *inside) else "")
-    except (OSError, IndexError, subprocess.SubprocessError):
+    except OSError, IndexError, subprocess.SubprocessError:
         return ""

@@ -43,7 +43,7 @@ def last_heartbeat(folder: Path) -> Heartbeat | None:
     """None if the last driver has ended in order."""
     try:
         return Heartbeat.model_validate_json((folder / FILE).read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return None
 
 

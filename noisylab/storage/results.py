@@ -48,7 +48,7 @@ class Result:
     verdict: Verdict | None = None
 
     @classmethod
-    def pruned(cls, rows: list[Row], verdict: Verdict) -> "Result":
+    def pruned(cls, rows: list[Row], verdict: Verdict) -> Result:
         return cls(Status.PRUNED, verdict.reason, rows, verdict)
 
     @property

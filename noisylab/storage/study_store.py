@@ -77,7 +77,7 @@ class StudyStore:
         self.entries = {entry.key: entry for entry in self.stored.trials}  # of the space as it was last run
 
     @classmethod
-    def read(cls, path: Path) -> "StudyStore":
+    def read(cls, path: Path) -> StudyStore:
         file = path / "study.json"
         stored = read_json(file) if path.is_dir() else None
         if stored is None:
@@ -100,7 +100,7 @@ class StudyStore:
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path, space: Space) -> Iterator["StudyStore"]:
+    def open(cls, path: Path, space: Space) -> Iterator[StudyStore]:
         """Start or go on with the study of that name, and hold its folder against other drivers."""
         cls.check_free(path, space)  # before the lock, which leaves a file
         with sole_driver(path):
@@ -111,7 +111,7 @@ class StudyStore:
 
     @classmethod
     @contextmanager
-    def held(cls, path: Path) -> Iterator["StudyStore"]:
+    def held(cls, path: Path) -> Iterator[StudyStore]:
         """The study as it is, held against drivers."""
         cls.read(path)  # before the lock, which leaves a file
         with sole_driver(path):

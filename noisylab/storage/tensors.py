@@ -25,7 +25,7 @@ def load(path: Path) -> Any:
     """What `save` wrote, or None if the file is missing or damaged."""
     try:
         return torch.load(io.BytesIO(path.read_bytes()), map_location="cpu", weights_only=True)
-    except (FileNotFoundError, NotADirectoryError, RuntimeError, EOFError, ValueError, LookupError, UnpicklingError):
+    except FileNotFoundError, NotADirectoryError, RuntimeError, EOFError, ValueError, LookupError, UnpicklingError:
         return None
 
 

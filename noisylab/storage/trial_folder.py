@@ -131,7 +131,7 @@ class TrialFolder:
         path = self.path / "status.json"
         try:
             return StoredStatus.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except ValidationError:
             raise Damaged(f"{path} is not a status that this noisylab wrote") from None

@@ -51,7 +51,7 @@ class Trainer:
         self._captured: tuple[object, CapturedStep] | None = None
 
     @classmethod
-    def of(cls, config: TrialConfig, store: DataStore) -> "Trainer":
+    def of(cls, config: TrialConfig, store: DataStore) -> Trainer:
         """On the config's own training split."""
         splits = store.splits(config.data, config.noise.options, config.seed, config.train.device)
         return cls(config, splits.train, splits.truth.noise)
