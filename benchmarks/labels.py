@@ -30,7 +30,7 @@ from noisylab.reports.formats import to_markdown
 
 SEEDS = (0, 1, 2)
 STRENGTHS = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 1)
-LEARNERS = {f"logistic {c}": LogisticRegression(C=c, max_iter=1000) for c in STRENGTHS}
+LEARNERS = {f"logistic {c}": LogisticRegression(alpha=1 / c, max_iter=1000) for c in STRENGTHS}
 LEARNERS |= {f"extra trees {n}": ExtraTreesClassifier(min_samples_leaf=n, random_state=0) for n in (1, 5)}
 LEARNERS["boosting"] = HistGradientBoostingClassifier(early_stopping=True, random_state=0)
 

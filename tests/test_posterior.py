@@ -25,7 +25,7 @@ def wrong(found, labels):
 
 
 def posterior_of(x, labels, features=lambda x: x):
-    p = cross_val_predict(LogisticRegression(C=0.1), features(x), labels, method="predict_proba")
+    p = cross_val_predict(LogisticRegression(alpha=10), features(x), labels, method="predict_proba")
     vectors = torch.tensor((x - x.mean(axis=0)) / x.std(axis=0)).float()
     return posterior([torch.tensor(p).float().log()], torch.tensor(labels), torch.arange(len(x)) % 5, vectors)
 
@@ -79,10 +79,11 @@ def test_noise_is_found_that_a_flexible_learner_has_learned_and_scores_mean_what
 @given(st.integers(2, 4), st.sampled_from([6, 120]), st.integers(0, 99))
 def test_the_blend_computes_what_scikit_learn_does(classes, width, seed):
     x, y = make_classification(300, width, n_informative=4, n_classes=classes, random_state=seed)
-    x, y = torch.tensor(x).float().clamp_min(-0.5), torch.tensor(y)
+    x, y = torch.tensor(x.round(2)).float().clamp_min(-0.5), torch.tensor(y)  # with ties, as in a table
     weights = {learn(kind, x, y, classes, 0): w for kind, w in (("logistic regression", 0.3), ("boosted trees", 0.8))}
     bias = torch.arange(classes) / 4
-    wanted = sum((weight * learner.log_p(x) for learner, weight in weights.items()), bias).softmax(dim=1)
+    below = x - 1e-5  # the blend sends a value that is on a threshold left, however it was rounded
+    wanted = sum((weight * learner.log_p(below) for learner, weight in weights.items()), bias).softmax(dim=1)
     assert torch.allclose(Blend(state_of(weights, bias))(x).softmax(dim=1), wanted, atol=1e-3)
 
 

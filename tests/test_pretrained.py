@@ -3,6 +3,7 @@
 import sqlite3
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -10,7 +11,8 @@ from helpers import tiny_checkpoint
 
 from noisylab import InputError, Study, train
 from noisylab.data import DatasetRef, DataStore, features
-from noisylab.models.hub import Encoder
+from noisylab.isolation import torch_defaults
+from noisylab.models.hub import Encoder, folder_of
 
 SMALL = {"data.train_size": 300, "data.test_size": 100, "train.epochs": 3, "validation.score": "plain"}
 
@@ -38,11 +40,29 @@ def test_features_are_cached_by_content_and_survive_an_interruption(monkeypatch)
     assert not np.allclose(features.embed(images[:5], tiny_checkpoint("model", seed=1), 16, Path("cache")), whole[:5])
 
 
+def test_features_are_the_same_with_any_number_of_threads():
+    images, checkpoint = DataStore().load(DatasetRef("digits", Path())).train_images[:21], tiny_checkpoint("model")
+    found = []
+    for threads in (1, 3):
+        with torch_defaults(threads):
+            found.append(features.embed(images, checkpoint, 16, Path(f"cache{threads}")))
+            assert torch.get_num_threads() == threads
+    assert np.array_equal(*found)
+
+
 def test_a_trial_computes_only_the_features_that_it_needs(tmp_path):
     frozen = {"data.features": tiny_checkpoint("model"), "data.image_size": 16, "data.root": tmp_path, "train.lr": 0.05}
     assert train(SMALL | frozen, "trial").summary()["test_acc"] > 0.4
     (cache,) = tmp_path.glob("features/*.sqlite")
     assert sqlite3.connect(cache).execute("SELECT count(*) FROM features").fetchone() == (400,)
+
+
+def test_a_small_head_leaves_the_frozen_model_all_idle_threads(monkeypatch):
+    encode, threads = features._encode, set()
+    monkeypatch.setattr(features, "_encode", lambda *given: threads.add(torch.get_num_threads()) or encode(*given))
+    monkeypatch.setattr("noisylab.training.single.idle_threads", lambda: 2)
+    train(SMALL | {"data.features": tiny_checkpoint("model"), "data.image_size": 16, "data.root": "cache"}, "trial")
+    assert threads == {2}
 
 
 def test_fine_tuning_starts_from_the_checkpoint_and_moves_it():
@@ -70,6 +90,14 @@ def test_a_folder_that_holds_no_model_is_refused():
 def test_the_default_models_from_the_hub_tell_digits_apart(checkpoint, tmp_path):
     frozen = {"data.features": checkpoint, "data.image_size": 56, "data.root": tmp_path, "train.batch_size": 16}
     assert train(SMALL | frozen, "trial").summary()["test_acc"] > 0.7
+
+
+@pytest.mark.slow
+def test_a_download_takes_a_timeout_that_means_no_limit(monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 10**9)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    huggingface_hub.close_session()  # it is connecting that overflows
+    assert (folder_of("facebook/dinov2-small") / "model.safetensors").is_relative_to(tmp_path)
 
 
 @pytest.mark.parametrize("side", [32, 48])

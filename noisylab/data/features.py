@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from rich.progress import track
 from noisylab.data.dataset import Dataset, Features
 from noisylab.devices import choose_device
 from noisylab.inputs.images import MAX_SIDE, Images, fingerprints, pixels
+from noisylab.isolation import torch_defaults
 from noisylab.models.hub import Encoder, weights_digest
 from noisylab.models.network import has_bfloat16
 from noisylab.models.sentences import SentenceEncoder
@@ -97,9 +99,15 @@ def encode_here(device: str, encoder: Encoder, chunks: Iterable[np.ndarray]) -> 
     return (_encode(encoder, images) for images in chunks)
 
 
-@torch.no_grad()
 def _encode(encoder: Encoder, images: np.ndarray) -> np.ndarray:
-    device = encoder.mean.device
-    batches = torch.from_numpy(images).to(device).split(CPU_BATCH if device.type == "cpu" else COMMIT)
-    with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
-        return torch.cat([encoder(batch.permute(0, 3, 1, 2) / 255) for batch in batches]).float().cpu().numpy()
+    device, threads = encoder.mean.device, torch.get_num_threads()
+
+    def vectors(batch: np.ndarray) -> np.ndarray:
+        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+            return encoder(torch.from_numpy(batch).to(device).permute(0, 3, 1, 2) / 255).float().cpu().numpy()
+
+    if device.type != "cpu":
+        return vectors(images)
+    # Threads that each take a batch of their own never wait for each other.
+    with torch_defaults(threads=1), ThreadPoolExecutor(threads) as pool:
+        return np.concatenate([*pool.map(vectors, np.split(images, range(CPU_BATCH, len(images), CPU_BATCH)))])

@@ -53,7 +53,7 @@ def learn(kind: Kind, vectors: Tensor, labels: Tensor, classes: int, seed: int) 
 def _estimator(kind: Kind, x: np.ndarray, y: np.ndarray, seed: int) -> Any:
     sizes = np.unique(y, return_counts=True)[1]
     if kind == "logistic regression":
-        return LogisticRegression(C=min(1, 1000 / x.shape[1] ** 2), max_iter=50, tol=1e-3)
+        return LogisticRegression(alpha=max(1, x.shape[1] ** 2 / 1000), max_iter=50, tol=1e-3)
     if kind == "extra trees":
         return ExtraTreesClassifier(50, min_samples_leaf=3, random_state=seed, n_jobs=torch.get_num_threads())
     stops_early = bool(len(y) > 200 and sizes.min() > 1 and len(y) > 10 * len(sizes))

@@ -7,6 +7,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +19,7 @@ from noisylab.isolation import log_level
 DEFAULT_CHECKPOINT = "facebook/dinov2-small"
 FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]  # no code and no pickles
 TOKENIZER_FILES = ["tokenizer*.json", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model", "1_Pooling/*.json"]
+MAX_TIMEOUT = 86_400  # seconds; the hub's client overflows on the huge ones that people set for no limit
 IMAGENET = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
 
@@ -32,13 +34,14 @@ def folder_of(checkpoint: str, tokenizer: bool = False) -> Path:
     if Path(checkpoint).is_dir():
         return Path(checkpoint)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 
     try:
         needed = ["model.safetensors", "tokenizer_config.json"][: 1 + tokenizer]
         if all(isinstance(file := try_to_load_from_cache(checkpoint, name), str) for name in needed):
             return Path(str(file)).parent
-        return Path(str(snapshot_download(checkpoint, allow_patterns=[*FILES, *TOKENIZER_FILES])))
+        with patch.object(constants, "HF_HUB_ETAG_TIMEOUT", min(constants.HF_HUB_ETAG_TIMEOUT, MAX_TIMEOUT)):
+            return Path(str(snapshot_download(checkpoint, allow_patterns=[*FILES, *TOKENIZER_FILES])))
     except (OSError, ValueError) as error:
         raise InputError(
             f"{checkpoint} is no folder, and the Hugging Face hub did not give it ({str(error).splitlines()[0]}). "

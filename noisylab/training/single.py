@@ -11,7 +11,7 @@ from noisylab.config.spec import TrialSpec, key_with_epochs, specify
 from noisylab.data import DataStore
 from noisylab.errors import InputError
 from noisylab.files import locate, write_text
-from noisylab.isolation import isolated, terminations_as_interrupts
+from noisylab.isolation import idle_threads, isolated, terminations_as_interrupts
 from noisylab.storage.code_copies import keep_code
 from noisylab.storage.results import Result, Row
 from noisylab.storage.trial_folder import TrialFolder
@@ -33,7 +33,11 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
         if (result := folder.read()).status.is_result:
             return result
 
-    threads = choose_threads(spec.config)
+    config = spec.config
+    if config.data.features:  # the frozen model has use for threads that its small head has not
+        with isolated(config.train.threads or idle_threads()), importable(spec.modules):
+            store.splits(config.data, config.noise.options, config.seed, config.train.device)
+    threads = choose_threads(config)
 
     @contextmanager
     def as_trial() -> Iterator[None]:
@@ -43,7 +47,7 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
 
     with as_trial():
         trial = Trial(spec, store, folder)
-    folder.begin(spec.key, spec.config.flat())
+    folder.begin(spec.key, config.flat())
     trial.record_provenance(keep_code(folder.path, spec))
     epochs = trial.epochs()
     try:
