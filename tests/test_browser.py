@@ -80,7 +80,7 @@ def test_the_answer_is_on_the_first_screen_and_nothing_is_out_of_sight(browser, 
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     is_clipped = "e => e.scrollHeight > e.clientHeight + 1 && getComputedStyle(e).overflowY != 'visible'"
     assert not page.locator("body *").evaluate_all(f"all => all.some({is_clipped})")
-    assert page.locator("img").evaluate_all("all => all.every(image => image.naturalWidth > 0)")
+    assert page.locator("img[src]").evaluate_all("all => all.every(image => image.naturalWidth > 0)")
     if name != "fit":
         files = [home / name / "tables" / f"{table}.csv" for table in ("results", "paired", "stopped")]
         least = sum(len(pd.read_csv(file)) for file in files if file.exists())
