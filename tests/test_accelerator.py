@@ -17,7 +17,7 @@ from noisylab.methods import METHODS
 from noisylab.training.loop import Trainer
 from noisylab.transition import TRANSITIONS
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*meta parameter")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*meta parameter")]
 BRIEF = TINY | {"train.device": "auto", "train.warmup": 1, "train.epochs": 3, "train.lr": 1e-3}
 RESNET = {key: value for key, value in BRIEF.items() if key != "model.width"}
 RESNET |= {"data.train_size": 20, "data.test_size": 10, "train.epochs": 1, "train.precision": "float32"}

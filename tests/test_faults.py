@@ -133,9 +133,10 @@ class Stuck(METHODS["ce"]):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "send"),
-    [(signal.SIGTERM, os.killpg), pytest.param(signal.SIGHUP, os.kill, marks=pytest.mark.slow)],
+    [(signal.SIGTERM, os.killpg), (signal.SIGHUP, os.kill)],
     ids=["SIGTERM to the job", "SIGHUP to the driver"],
 )
 def test_a_signal_within_a_long_epoch_leaves_a_checkpoint_and_a_report(number, send, tmp_path, python):

@@ -154,6 +154,7 @@ def test_the_estimator_trains_a_network_on_arrays_and_leaves_no_files(python, tm
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
 
 
+@pytest.mark.slow
 def test_a_folder_of_pictures_on_frozen_features(python, tmp_path):
     digits = load_digits()
     for n, (image, label) in enumerate(zip(digits.images[:400], noisy(digits.target, 0.1), strict=False)):

@@ -45,6 +45,7 @@ def test_recorded_outcomes_are_not_taken_for_noise_and_the_model_matches_boostin
     assert np.allclose(exported.softmax(dim=1), predicted[["p_0", "p_1"]], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_repeating_each_row_changes_no_flag_and_a_confirmed_label_is_not_flagged_again():
     x, clean = blobs()
     rows = x.assign(label=noisy(clean, 0.25))

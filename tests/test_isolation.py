@@ -118,6 +118,7 @@ signal.raise_signal(signal.SIGTERM)
 """
 
 
+@pytest.mark.slow
 def test_calls_leave_the_process_as_they_found_it_even_with_a_long_temporary_folder(python, tmp_path):
     quick = {"search.trials": 1, "search.finalists": 1, "seed": 0, "method.name": "ce"}
     (temporary := tmp_path / ("long" * 13)).mkdir()
