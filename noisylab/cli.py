@@ -89,7 +89,7 @@ def run_study(
             raise typer.Exit(1)
 
 
-def study_main(study: Study) -> None:
+def study_main(study: "Study") -> None:
     """The command line of `python -m studies.NAME`."""
 
     def main(

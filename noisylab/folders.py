@@ -27,7 +27,7 @@ def status(folder: str | Path) -> StudyStatus:
 
 
 @process_restored()
-def load_study(folder: str | Path) -> StudyFrames:
+def load_study(folder: str | Path) -> "StudyFrames":
     """Its `trials`, `summary`, `curves` and `classes` as data frames. It needs none of the study's plugins."""
     store = StudyStore.read(locate(folder))
     from noisylab.reports.frames import StudyFrames
@@ -47,7 +47,7 @@ def report(folder: str | Path) -> Path:
 
 
 @process_restored()
-def table(folders: Sequence[str | Path], out: str | Path) -> pd.DataFrame:
+def table(folders: Sequence[str | Path], out: str | Path) -> "pd.DataFrame":
     """Write the table of a paper over these studies, as table.csv, table.md and table.tex in the folder `out`."""
     stores = [StudyStore.read(locate(folder)) for folder in ([folders] if isinstance(folders, str | Path) else folders)]
     from noisylab.reports.paper_table import PaperTable

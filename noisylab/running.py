@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Outcome:
     folder: Path
-    trials: pd.DataFrame  # as in trials.csv
-    summary: pd.DataFrame  # as in summary.csv
+    trials: "pd.DataFrame"  # as in trials.csv
+    summary: "pd.DataFrame"  # as in summary.csv
     interrupted: bool
 
     @property

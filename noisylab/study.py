@@ -36,7 +36,7 @@ class Study:
         space = load_space(source, preset)
         return space.model_copy(update={"figures": [*self.figures, *space.figures]})
 
-    def plan(self, preset: str = "demo", settings: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> Plan:
+    def plan(self, preset: str = "demo", settings: Mapping[str, Any] = {}, plugins: Sequence[Path] = ()) -> "Plan":
         """The study's trials, validated. In `settings`, a list replaces that axis."""
         space = self.space(preset)
         with isolated():

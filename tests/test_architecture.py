@@ -2,10 +2,15 @@
 
 import ast
 import graphlib
+import inspect
 import re
 from pathlib import Path
 
 from helpers import finish
+
+import noisylab
+from noisylab.cli import study_main
+from noisylab.running import Outcome
 
 PACKAGE = Path(__file__).parent.parent / "noisylab"
 LEAVES = {"background", "console", "devices", "errors", "files", "isolation", "logbook", "metric_names", "mistakes"}
@@ -69,6 +74,14 @@ def test_each_platform_is_imported_in_one_room():
 def test_the_manual_shows_these_layers_in_this_order():
     page = (PACKAGE.parent / "docs" / "architecture.md").read_text("utf-8")
     assert re.findall(r"^\| `(\w+)(?:/|\.py)`", page, re.MULTILINE) == ROOMS[::-1]
+
+
+def test_public_signatures_can_be_inspected():
+    public = [study_main, Outcome, *(getattr(noisylab, name) for name in noisylab.__all__)]
+    classes = [kind for kind in public if inspect.isclass(kind)]
+    members = [member for kind in classes for member in vars(kind).values()]
+    signatures = [inspect.signature(each) for each in (*public, *members) if inspect.isfunction(each)]
+    assert len(signatures) > 20
 
 
 def test_help_loads_nothing_heavy(python, tmp_path):
