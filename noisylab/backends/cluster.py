@@ -20,7 +20,6 @@ import psutil
 import ray
 from ray._private import ray_constants
 from ray._private.utils import get_num_cpus
-from ray._raylet import Config
 from ray.exceptions import AuthenticationError
 
 from noisylab.backends import slurm
@@ -146,7 +145,6 @@ def _embedded(home: Path, loopback: bool = True) -> Iterator[None]:
     os.environ.setdefault("RAY_AUTH_MODE", "token")
     if "RAY_AUTH_TOKEN_PATH" not in os.environ:
         os.environ.setdefault("RAY_AUTH_TOKEN", _TOKEN)
-    Config.initialize("")  # before 2.61, Ray has read the mode at its import
     # Without cluster mode, Ray listens on loopback alone. It reads the variable at import, hence both.
     os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0" if loopback else "1"
     with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", not loopback):

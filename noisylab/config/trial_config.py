@@ -5,8 +5,9 @@ from typing import Any
 
 from noisylab.config.options import TrainOptions, ValidationOptions
 from noisylab.config.recipes import Settings
-from noisylab.data import NOISES, DataOptions
+from noisylab.data import NOISES, DataOptions, DataStore
 from noisylab.data.dataset import DatasetInfo
+from noisylab.data.splits import Splits
 from noisylab.methods import METHODS, Method
 from noisylab.metrics import Metric
 from noisylab.models import MODELS
@@ -67,6 +68,9 @@ class TrialConfig:
         classes = {section: part.kind for section, part in self.components().items()}
         classes |= {f"metric {name}": kind for name, kind in self.metrics.items()}
         return classes | ({"data": self.dataset.source} if self.dataset.source else {})
+
+    def splits(self, store: DataStore) -> Splits:
+        return store.splits(self.data, self.noise.options, self.seed, self.train.device)
 
     @property
     def gives_vectors(self) -> bool:

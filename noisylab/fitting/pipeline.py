@@ -98,7 +98,7 @@ def _finish(
 ) -> tuple[Fit, Findings]:
     """`is_free` says that the user has left the method and the model to us."""
     config, dataset, votes = pick.config, user_data.dataset, user_data.given.votes
-    splits = plan.data.splits(config.data, config.noise.options, config.seed, config.train.device)
+    splits = config.splits(plan.data)
     train, test, order = splits.train, splits.truth.test, choose_examples(dataset, config.data, config.seed)[0]
     held_out = cross_validate(pick, train, None if dataset.groups is None else torch.from_numpy(dataset.groups[order]))
     findings = Findings.of(user_data, user_data.rows[order], held_out, confirmed)

@@ -53,7 +53,7 @@ class Trainer:
     @classmethod
     def of(cls, config: TrialConfig, store: DataStore) -> Trainer:
         """On the config's own training split."""
-        splits = store.splits(config.data, config.noise.options, config.seed, config.train.device)
+        splits = config.splits(store)
         return cls(config, splits.train, splits.truth.noise)
 
     @property

@@ -36,7 +36,7 @@ def train(settings: Settings, out: str | Path, on_epoch: Callable[[Row], None] |
     config = spec.config
     if config.data.features:  # the frozen model has use for threads that its small head has not
         with isolated(config.train.threads or idle_threads()), importable(spec.modules):
-            store.splits(config.data, config.noise.options, config.seed, config.train.device)
+            config.splits(store)
     threads = choose_threads(config)
 
     @contextmanager

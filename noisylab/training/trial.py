@@ -44,7 +44,7 @@ class Trial:
         warmup = f"warmup-{spec.warmup_key}-{self.precision}.pt"
         self.shared_warmup = shared / warmup if shared and spec.warmup_key else None
         self.trainer = Trainer.of(spec.config, store)
-        splits = store.splits(spec.config.data, spec.config.noise.options, spec.config.seed)
+        splits = spec.config.splits(store)
         correction = score_correction(spec.scorer, store, shared)
         self.evaluator = Evaluator(splits, self.trainer.examples, correction, spec.config.metrics)
         self._test_rows = splits.truth.test_rows
