@@ -59,7 +59,8 @@ def test_every_use_of_t_learns_with_every_estimator_and_is_moved_by_it(settings,
         TINY | QUICK | settings | {"transition.name": "file", "transition.path": "identity.npy"}, "identity"
     )
     assert result.summary()["test_acc"] > 0.25
-    assert result.rows[-1]["loss"] != pytest.approx(without.rows[-1]["loss"], rel=0.01)
+    moved, unmoved = (np.array([row["loss"] for row in run.rows if not row["warmup"]]) for run in (result, without))
+    assert np.abs(moved / unmoved - 1).mean() > 0.01  # in any one epoch, the two curves may cross
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
