@@ -46,7 +46,7 @@ def texts():
     )
     said = [f"{' '.join(rng.choice(words[topic], 8))} {n} {MARKUP}" for n, topic in enumerate(CLEAN)]
     pd.DataFrame({"text": said, "label": GIVEN}).to_json("data.jsonl", orient="records", lines=True)
-    return "data.jsonl", {"data.text_encoder": "none"}
+    return "data.jsonl", {"data.root": "cache"}
 
 
 def cells_of(path):
