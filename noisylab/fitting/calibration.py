@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from scipy import optimize
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
@@ -103,7 +104,8 @@ def minimize(loss: Callable[[], Tensor], tensors: list[Tensor]) -> None:
     for tensor in tensors:
         tensor.requires_grad_()
     settings = {"maxiter": 100, "ftol": 1e-7}
-    best = optimize.minimize(
-        value_and_gradient, start, jac=True, bounds=optimize.Bounds(-LIMIT, LIMIT), options=settings
-    )
+    with threadpool_limits(1, "blas"):  # SciPy's idle threads would spin on torch's cores: twenty times the time
+        best = optimize.minimize(
+            value_and_gradient, start, jac=True, bounds=optimize.Bounds(-LIMIT, LIMIT), options=settings
+        )
     vector_to_parameters(torch.tensor(best.x).float(), [tensor.requires_grad_(False) for tensor in tensors])
