@@ -1,5 +1,6 @@
 """A plan's run from end to end: trials, MLflow and the report. Heavy imports wait, so that `--help` is quick."""
 
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,12 @@ class Outcome:
 
 @quiet_backends()
 def run_plan(
-    plan: Plan, out: str | Path | None, quiet: bool = False, track: bool = True, on_ray: bool = True
+    plan: Plan,
+    out: str | Path | None,
+    quiet: bool = False,
+    track: bool = True,
+    on_ray: bool = True,
+    deadline: float = math.inf,
 ) -> Outcome:
     prepare_data(plan)
     from noisylab.backends.tracking import Tracker
@@ -42,7 +48,7 @@ def run_plan(
 
     with StudyStore.open(folder_of(plan.space, out), plan.space) as store:
         tracker = Tracker(store, track)
-        interrupted = _run_trials(plan, store, tracker, on_ray)
+        interrupted = _run_trials(plan, store, tracker, on_ray, deadline)
         tracker.check()
         store.save()  # with the link to the runs
         report = write_report(store)
@@ -63,7 +69,7 @@ def prepare_data(plan: Plan) -> None:
     plan.compute_features()
 
 
-def _run_trials(plan: Plan, store: StudyStore, tracker: Tracker, on_ray: bool) -> bool:
+def _run_trials(plan: Plan, store: StudyStore, tracker: Tracker, on_ray: bool, deadline: float) -> bool:
     """Run what the folder lacks. Returns whether that was interrupted."""
     from noisylab.backends.in_process import run_in_process
     from noisylab.backends.mlflow_store import redact
@@ -72,7 +78,7 @@ def _run_trials(plan: Plan, store: StudyStore, tracker: Tracker, on_ray: bool) -
     from noisylab.scheduling.schedule import Schedule
 
     with quiet_optuna():
-        schedule = Schedule(plan, store)
+        schedule = Schedule(plan, store, deadline)
         try:
             done = f", {len(schedule.results)} trials done" if schedule.results else ""
             terminal().print(f"Study   {plan.space.experiment or plan.space.title} in {store.path}{done}")

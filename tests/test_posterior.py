@@ -12,6 +12,7 @@ from sklearn.model_selection import cross_val_predict
 
 from noisylab.data import DataStore
 from noisylab.fitting.blend import Blend, state_of
+from noisylab.fitting.budget import Budget
 from noisylab.fitting.final import train_final
 from noisylab.fitting.folds import cross_validate
 from noisylab.fitting.learners import learn
@@ -90,9 +91,9 @@ def test_the_blend_computes_what_scikit_learn_does(classes, width, seed):
 def test_a_setting_that_underfits_the_corrected_labels_gives_way():
     stiff, free = (Pick("", resolve({"train.weight_decay": decay}), 5, 5) for decay in (100, 0))
     train = DataStore().splits(free.config.data, free.config.noise.options, 0).train
-    held_out = cross_validate(free, train)
+    held_out = cross_validate(free, train, Budget())
     for order in ([stiff, free], [free, stiff]):
-        assert train_final(order, train, held_out, held_out.posterior.classes).pick is free
+        assert train_final(order, train, held_out, held_out.posterior.classes, Budget()).pick is free
 
 
 def test_noise_is_found_among_hundreds_of_classes():

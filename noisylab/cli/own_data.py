@@ -7,6 +7,7 @@ import typer
 
 from noisylab.cli.common import Assignments, Plugins, parse_assignments, without_traceback
 from noisylab.files import locate
+from noisylab.fitting.budget import Budget
 
 commands = typer.Typer()
 
@@ -16,19 +17,21 @@ def fit(
     data: Annotated[Path, typer.Argument(help="A folder per class, a list of images, a table, or a .npz file.")],
     out: Annotated[str, typer.Option(metavar="DIR", help="Where the model, the list and the report go.")],
     label_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: label, class or the like.")] = None,
-    time_budget: Annotated[float, typer.Option(metavar="SECONDS", help="A longer one searches more.")] = 120,
+    time_budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For all but frozen features. A long one searches more.")
+    ] = None,
     annotations: Annotated[Path | None, typer.Option(metavar="FILE", help="Votes: id, annotator, label.")] = None,
     assignments: Assignments = None,
     plugins: Plugins = None,
 ) -> None:
     """Train a model on your own noisy data, and list the labels to fix."""
     with without_traceback():
-        settings = parse_assignments(assignments, axes=True)
+        settings, budget = parse_assignments(assignments, axes=True), Budget(time_budget)  # the imports count too
         from noisylab.fitting import pipeline
         from noisylab.training.hardware import tune_allocator
 
         tune_allocator()
-        found = pipeline.fit(data, out, label_column, time_budget, settings, plugins or [], annotations=annotations)
+        found = pipeline.fit(data, out, label_column, budget, settings, plugins or [], annotations=annotations)
         baseline = f"always guessing the commonest class gets {found.majority_accuracy:.1%}"
         typer.echo(f"Agrees  with {found.held_out_accuracy:.1%} of held-out given labels; {baseline}")
         noise = "{:.1%} to {:.1%}, with an estimate of {:.1%}".format(*found.noise_range, found.noise_rate)

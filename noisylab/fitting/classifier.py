@@ -26,7 +26,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, time_budget: float = 120, settings: Mapping[str, Any] | None = None, out: str | Path | None = None
+        self, time_budget: float | None = None, settings: Mapping[str, Any] | None = None, out: str | Path | None = None
     ) -> None:
         self.time_budget, self.settings, self.out = time_budget, settings, out
 

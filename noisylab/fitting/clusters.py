@@ -6,6 +6,7 @@ from torch import Tensor
 from noisylab.fitting.noise_matrix import combine, counted, every_nth
 
 MAX_WIDTH = 4096  # of vectors whose covariance is worth inverting
+MOST_EXAMPLES, PER_CLASS = 20_000, 50  # the larger of these is enough for the means and one covariance
 ROUNDS = 8
 TEMPERATURES = [2 ** (half / 2) for half in range(9)]
 
@@ -17,7 +18,8 @@ def clustered(vectors: Tensor, labels: Tensor, start: Tensor, folds: Tensor) -> 
     """
     q, width = torch.empty_like(start), vectors.shape[1]
     for fold in folds.unique():
-        x, seen, members = (tensor[folds != fold] for tensor in (vectors, labels, start))
+        sample = (folds != fold).nonzero().squeeze(1)[: max(MOST_EXAMPLES, PER_CLASS * start.shape[1])]
+        x, seen, members = (tensor[sample] for tensor in (vectors, labels, start))
         scatter, shrink = (x.T @ x).double(), width / (width + len(x))
         for _ in range(ROUNDS):
             sizes = members.sum(dim=0).double()

@@ -1,5 +1,6 @@
 """The final model: a network trained on the corrected labels, blended with the learners that add to it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,16 +10,19 @@ from torch import Tensor
 
 from noisylab.data import Examples
 from noisylab.fitting.blend import State, state_of
+from noisylab.fitting.budget import Budget
 from noisylab.fitting.calibration import minimize
 from noisylab.fitting.folds import CrossValidation, predict_part, trained, vectors_of
-from noisylab.fitting.learners import MOST_EXAMPLES, Kind, kinds_for, learn
+from noisylab.fitting.learners import Kind, kinds_for, learn
 from noisylab.fitting.noise_matrix import every_nth
 from noisylab.fitting.search import Pick
+from noisylab.fitting.shortening import shortened
 from noisylab.methods import Method
 
 REHEARSED = 2000  # examples, which are enough to set a few weights
 HEAD_START = 0.005  # of the first rival, which resists the errors that are left and so agrees with them less
 LEAST_SHARE = 0.1  # of the weights, for a learner to be kept
+NETWORK_SHARE, LEARNER_SHARE = 0.5, 0.15  # of the time that is left
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,13 @@ class Final:
     learners: list[str]
 
 
-def train_final(rivals: Sequence[Pick], train: Examples, held_out: CrossValidation, classes: Tensor) -> Final:
+def train_final(
+    rivals: Sequence[Pick], train: Examples, held_out: CrossValidation, classes: Tensor, budget: Budget
+) -> Final:
     """`classes` are each example's chances [N, C]. Corrected labels are too easy, and alone would leave it too sure."""
     corrected, count = replace(train, labels=classes.argmax(dim=1)), classes.shape[1]
+    rehearsals = min(math.ceil(REHEARSED / (held_out.folds == 0).sum().item()), int(held_out.folds.max()) + 1)
+    rivals = [shortened(rival, corrected, budget, NETWORK_SHARE / (len(rivals) + rehearsals)) for rival in rivals]
     pick, ids, log_p = _rehearse(rivals, corrected, held_out.folds, classes)
     # Clusters have straight borders, so a regression would win its weight by copying them, right or wrong.
     is_blended = pick.config.gives_vectors and not held_out.posterior.by_clusters
@@ -42,7 +50,8 @@ def train_final(rivals: Sequence[Pick], train: Examples, held_out: CrossValidati
         others = {k: v for (k, v), w in zip(others.items(), weights[1:], strict=True) if w > LEAST_SHARE * sum(weights)}
         weights, bias = _weigh([log_p, *others.values()], classes[ids])
     labels = {"logistic regression": corrected.labels, "boosted trees": train.labels}
-    learners = [learn(kind, vectors_of(train), labels[kind], count, pick.config.seed) for kind in others]
+    seed, seconds = pick.config.seed, budget.share(LEARNER_SHARE)
+    learners = [learn(kind, vectors_of(train), labels[kind], count, seed, seconds) for kind in others]
     blend = state_of(dict(zip(learners, weights[1:], strict=True)), bias)
     return Final(pick, trained(pick.config, pick.longest, corrected), 1 / weights[0], blend, list(others))
 
@@ -52,7 +61,7 @@ def _other_opinions(corrected: Examples, held_out: CrossValidation, ids: Tensor,
     kind: Kind = "logistic regression"
     vectors, labels, folds = vectors_of(corrected), corrected.labels, held_out.folds
     parts = [folds == fold for fold in folds[ids].unique()]
-    if not kinds_for(count) or any(len(labels[~part][: MOST_EXAMPLES[kind]].unique()) < count for part in parts):
+    if not kinds_for(count) or any(len(labels[~part].unique()) < count for part in parts):
         return {}  # the blend needs learners that have seen every class
     linear = torch.cat([learn(kind, vectors[~part], labels[~part], count, 0).log_p(vectors[part]) for part in parts])
     return {kind: linear} | {name: log_p[ids] for name, log_p in held_out.learners.items() if name == "boosted trees"}

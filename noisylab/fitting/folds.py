@@ -9,9 +9,11 @@ from noisylab.config.trial_config import TrialConfig
 from noisylab.console import steps, working
 from noisylab.data import Examples
 from noisylab.devices import choose_device
+from noisylab.fitting.budget import Budget
 from noisylab.fitting.learners import Kind, kinds_for, learn
 from noisylab.fitting.posterior import Posterior, as_accurate, posterior
 from noisylab.fitting.search import Pick
+from noisylab.fitting.shortening import shortened
 from noisylab.isolation import torch_defaults
 from noisylab.methods import Method
 from noisylab.training.evaluation import predict
@@ -19,6 +21,7 @@ from noisylab.training.hardware import choose_threads
 from noisylab.training.loop import Trainer
 
 FLOOR = -12.0  # of a log-probability: no opinion rules a class out
+NETWORK_SHARE, LEARNERS_SHARE = 0.25, 0.25  # of the time that is left
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,11 @@ class CrossValidation:
     is_judged: Tensor  # [N]; not where the other folds have no example of its class
 
 
-def cross_validate(pick: Pick, train: Examples, groups: Tensor | None = None) -> CrossValidation:
+def cross_validate(pick: Pick, train: Examples, budget: Budget, groups: Tensor | None = None) -> CrossValidation:
+    count = 5 if pick.config.gives_vectors and len(train) <= 100_000 else 3
+    pick = shortened(pick, train, budget, NETWORK_SHARE / (count - 1))
     config, labels, classes = pick.config, train.labels, pick.config.dataset.classes
-    folds = deal_folds(labels, groups, 5 if config.gives_vectors and len(train) <= 100_000 else 3)
+    folds, seconds = deal_folds(labels, groups, count), budget.share(LEARNERS_SHARE / count)
     vectors = vectors_of(train) if config.gives_vectors else None
     network, is_judged = torch.empty(len(train), classes), torch.empty(len(train), dtype=torch.bool)
     learners = {kind: torch.empty_like(network) for kind in (kinds_for(classes) if config.gives_vectors else [])}
@@ -43,7 +48,10 @@ def cross_validate(pick: Pick, train: Examples, groups: Tensor | None = None) ->
             learners = {}
             continue
         for kind, log_p in learners.items():
-            log_p[part] = learn(kind, vectors[~part], labels[~part], classes, config.seed).log_p(vectors[part])
+            learner = learn(kind, vectors[~part], labels[~part], classes, config.seed, seconds / len(learners))
+            log_p[part] = learner.log_p(vectors[part])
+            if learner.is_cut_short:
+                budget.shortened.add("the other learners' examples")
         if fold == 0:
             learners = _keeping_up(learners, network, labels, part)
     opinions = [log_p.clamp_min(FLOOR) for log_p in (network, *learners.values())]

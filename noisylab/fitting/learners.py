@@ -1,5 +1,7 @@
 """Second opinions on vectors, beside the network's: a logistic regression, boosted trees and extra trees."""
 
+import math
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from torch import Tensor
 
 Kind = Literal["logistic regression", "boosted trees", "extra trees"]
 MOST_EXAMPLES: dict[Kind, int] = {"logistic regression": 50_000, "boosted trees": 200_000, "extra trees": 20_000}
+FIRST_SAMPLE = 2000  # examples that show how many there is time for
 MAX_CLASSES = 100  # trees take time and memory for each class
 TREE_FEATURES = 100
 ONE_THREAD = 2_000_000  # values, below which threads mostly wait for each other
@@ -27,6 +30,7 @@ class Learner:
     estimator: Any
     features: np.ndarray  # the places of those that it reads
     classes: int
+    is_cut_short: bool  # whether there was no time for all the examples that it takes
 
     def log_p(self, vectors: Tensor) -> Tensor:
         p = np.zeros((len(vectors), self.classes), np.float32)
@@ -40,14 +44,28 @@ def kinds_for(classes: int) -> list[Kind]:
     return list(MOST_EXAMPLES) if classes <= MAX_CLASSES else []
 
 
-def learn(kind: Kind, vectors: Tensor, labels: Tensor, classes: int, seed: int) -> Learner:
-    """The examples are in random order, so the first ones are a fair sample."""
-    x, y = (tensor[: MOST_EXAMPLES[kind]].numpy() for tensor in (vectors, labels))
+def learn(kind: Kind, vectors: Tensor, labels: Tensor, classes: int, seed: int, seconds: float = math.inf) -> Learner:
+    """From as many examples as there is time for."""
+    most, deadline = min(len(labels), MOST_EXAMPLES[kind]), time.monotonic() + seconds
+    size = most if math.isinf(seconds) else min(most, FIRST_SAMPLE)
+    while True:
+        start = time.monotonic()
+        estimator, features = _fitted(kind, vectors, labels, size, seed)
+        growth = (deadline - time.monotonic()) / (time.monotonic() - start)
+        if size == most or growth < 1.5:
+            return Learner(kind, estimator, features, classes, is_cut_short=size < most)
+        size = min(most, int(size * growth))
+
+
+def _fitted(kind: Kind, vectors: Tensor, labels: Tensor, size: int, seed: int) -> tuple[Any, np.ndarray]:
+    """The examples are in random order, so the first ones are a fair sample. It lacks no class."""
+    sample = np.union1d(np.arange(size), np.unique(labels.numpy(), return_index=True)[1])
+    x, y = vectors.numpy()[sample], labels.numpy()[sample]
     with _threads_for(vectors), warnings.catch_warnings(action="ignore"):  # of constant features, and of iterations
         features = np.arange(x.shape[1])
         if kind != "logistic regression" and len(features) > TREE_FEATURES:
             features = np.sort(np.argsort(-np.nan_to_num(f_classif(x, y)[0]), kind="stable")[:TREE_FEATURES])
-        return Learner(kind, _estimator(kind, x, y, seed).fit(x[:, features], y), features, classes)
+        return _estimator(kind, x, y, seed).fit(x[:, features], y), features
 
 
 def _estimator(kind: Kind, x: np.ndarray, y: np.ndarray, seed: int) -> Any:

@@ -1,5 +1,6 @@
 """A fit: search, cross-validate, find the wrong labels, and train on the corrected ones."""
 
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from noisylab.data.user_data import UserDataset, read_user_data
 from noisylab.errors import InputError
 from noisylab.files import locate
 from noisylab.fitting import folder as folders
+from noisylab.fitting.budget import Budget
 from noisylab.fitting.consensus import rate_annotators
 from noisylab.fitting.final import train_final
 from noisylab.fitting.findings import Findings
@@ -47,15 +49,14 @@ def fit(
     data: str | Path,
     out: str | Path,
     label_column: str | None = None,
-    time_budget: float = 120,
+    time_budget: float | Budget | None = None,
     settings: Mapping[str, Any] = {},
     plugins: Sequence[Path] = (),
     track: bool = True,
     annotations: str | Path | None = None,
 ) -> Fit:
     """Train a model on the noisy data at a path, and list its doubtful labels. `track` logs the trials to MLflow."""
-    if not 0 < time_budget < float("inf"):
-        raise InputError(f"The time budget must be a positive number of seconds, not {time_budget}.")
+    budget = time_budget if isinstance(time_budget, Budget) else Budget(time_budget)
     if "://" in str(out).removeprefix("file://"):
         raise InputError("A fit needs a local folder for --out.")
     path, folder = Path(data).expanduser().absolute(), locate(out)
@@ -65,7 +66,9 @@ def fit(
     given = {"data.copies": "once"} | jsonable(settings) | {key: str(value) for key, value in named.items() if value}
     check_settings(given)
     options = parse(DataOptions, section_of({key: given[key] for key in DATA_CHOOSERS if key in given}, "data"), "data")
-    user_data = read_user_data(options.ref)
+    start, user_data = time.monotonic(), read_user_data(options.ref)
+    if any(column.text and column.text.encoder for column in user_data.layout.columns):
+        budget.leave_out(start)  # the frozen features of texts are computed as they are read
     if (labelled := len(user_data.dataset.train_labels)) < MIN_LABELLED:
         raise InputError(f"{path} has {labelled} different labelled examples; a fit needs {MIN_LABELLED} or more.")
     keys = content_keys(user_data.source)
@@ -73,19 +76,23 @@ def fit(
     source = folders.Source.of(options.ref, keys, user_data.given)
     examples, classes = (user_data.labels != UNLABELLED).sum(), user_data.dataset.info.classes
     terminal().print(f"Data    {examples:,} examples in {classes} classes")
-    plan = plan_search(user_data.dataset, time_budget, given, plugins)
+    plan = plan_search(user_data.dataset, budget.seconds, given, plugins)
+    start = time.monotonic()
     prepare_data(plan)
+    budget.leave_out(start)
     folders.claim(folder, user_data.training_digest)
 
-    study = run_search(plan, folder / "study", time_budget, track)
+    study = run_search(plan, folder / "study", budget, track)
     pick = pick_from(study, plan, labelled)
     terminal().print(f"Picked  {pick.name}. Cross-validating, then training on the corrected labels.")
     is_free = not any(key.startswith(("method.", "model.")) for key in given)
     try:
         with torch_defaults(pick.config.train.threads or idle_threads()), importable(modules_of(pick.config.kinds)):
-            fitted, findings = _finish(folder, user_data, confirmed, plan, pick, is_free)
+            fitted, findings = _finish(folder, user_data, confirmed, plan, pick, is_free, budget)
     except NotFinite:
         raise InputError(f"Training with {pick.name} diverged. Lower train.lr.") from None
+    if budget.shortened:
+        user_data.notes.add(path, f"the time budget cut short {', and '.join(sorted(budget.shortened))}.")
     fitted.model.save(folder)
     figures = {name: getattr(fitted, name) for name in folders.FIGURES} | {"matrix": fitted.matrix.to_numpy().tolist()}
     folders.write_issues(folder, to_csv(fitted.issues), figures | {"source": source})
@@ -94,13 +101,14 @@ def fit(
 
 
 def _finish(
-    folder: Path, user_data: UserDataset, confirmed: np.ndarray, plan: Plan, pick: Pick, is_free: bool
+    folder: Path, user_data: UserDataset, confirmed: np.ndarray, plan: Plan, pick: Pick, is_free: bool, budget: Budget
 ) -> tuple[Fit, Findings]:
     """`is_free` says that the user has left the method and the model to us."""
     config, dataset, votes = pick.config, user_data.dataset, user_data.given.votes
     splits = config.splits(plan.data)
     train, test, order = splits.train, splits.truth.test, choose_examples(dataset, config.data, config.seed)[0]
-    held_out = cross_validate(pick, train, None if dataset.groups is None else torch.from_numpy(dataset.groups[order]))
+    groups = None if dataset.groups is None else torch.from_numpy(dataset.groups[order])
+    held_out = cross_validate(pick, train, budget, groups)
     findings = Findings.of(user_data, user_data.rows[order], held_out, confirmed)
     # What kept the pick from memorising wrong labels may now keep it from learning the corrected ones.
     rivals = [pick, untuned_ce(plan, len(train))] if config.gives_vectors else [pick]
@@ -108,7 +116,7 @@ def _finish(
         rivals = [linear_head(plan, len(train)), pick]
     rivals = [rival for rival in rivals if rival.config.data == config.data]
     with working("training the final model"):
-        final = train_final(rivals, train, held_out, findings.classes)
+        final = train_final(rivals, train, held_out, findings.classes, budget)
     model = Model(
         settings=final.pick.config.flat(),
         classes=dataset.info.class_names,

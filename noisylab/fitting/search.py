@@ -1,6 +1,7 @@
 """The study inside a fit: which method, with which settings, for how many epochs."""
 
 import statistics
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from noisylab.config.trial_config import TrialConfig
 from noisylab.data import DataStore
 from noisylab.data.dataset import Dataset
 from noisylab.errors import InputError
+from noisylab.fitting.budget import Budget
 from noisylab.models import MODELS
 from noisylab.models.hub import DEFAULT_CHECKPOINT
 from noisylab.reports.study_results import StudyResults
@@ -25,6 +27,7 @@ from noisylab.spaces.space import Settings, as_list
 from noisylab.storage.study_store import Entry, StudyStore
 
 SEARCH_SHARE = 0.4  # of the time budget
+DEADLINE_SHARE = 0.3  # of the time that is left. The last trial, the reruns and the report come after it
 PATIENCE_SECONDS = 40  # of the budget, for each setting that may be tried in vain
 WITHOUT_RAY = 120  # seconds of budget, up to which trials on vectors are over before Ray would pay
 MAX_BATCH = 256
@@ -77,11 +80,14 @@ def _data_keys(settings: Mapping[str, Any]) -> Settings:
     return {key: value for key, value in settings.items() if key.startswith("data.")}
 
 
-def run_search(plan: Plan, folder: Path, budget: float, track: bool) -> StudyResults:
-    on_ray = has_cluster() or plan.space.preset == "pixels" or budget > WITHOUT_RAY
-    if (outcome := run_plan(plan, folder, quiet=True, track=track, on_ray=on_ray)).interrupted:
+def run_search(plan: Plan, folder: Path, budget: Budget, track: bool) -> StudyResults:
+    on_ray = has_cluster() or plan.space.preset == "pixels" or budget.seconds > WITHOUT_RAY
+    deadline = time.monotonic() + budget.share(DEADLINE_SHARE)
+    if (outcome := run_plan(plan, folder, quiet=True, track=track, on_ray=on_ray, deadline=deadline)).interrupted:
         raise KeyboardInterrupt
     study = StudyResults(StudyStore.read(outcome.folder))
+    if any(job.key not in study.results for job in plan.jobs):
+        budget.shortened.add("the comparison of methods")
     for _, result in study.trials:
         if result.status == "error":
             raise OSError(f"A trial failed: {result.reason}. See {outcome.folder / 'report.html'}.")

@@ -11,14 +11,25 @@ from noisylab.options import Range, option
 from noisylab.tensor_math import neighbours
 
 ELECTORATE = 50_000  # a larger set votes in parts of this size, so that time stays linear
+TREE_WIDTH = 15  # in more dimensions, a k-d tree is slower than comparing all pairs
 
 
 def wins_vote(points: Tensor, labels: Tensor, classes: int, k: int) -> Tensor:
     """Whether each label is the commonest among the nearest other points."""
     k = max(1, min(k, len(labels) // classes // 2))  # more neighbours than a class has would outvote it
-    voters = labels[neighbours(points, k)]
+    voters = labels[_nearest(points, k)]
     votes = voters.new_zeros(len(labels), classes).scatter_add_(1, voters, torch.ones_like(voters))
     return votes.gather(1, labels[:, None]).squeeze(1) == votes.amax(dim=1)
+
+
+def _nearest(points: Tensor, k: int) -> Tensor:
+    if not points.is_cpu or points.shape[1] > TREE_WIDTH:
+        return neighbours(points, k)
+    from scipy.spatial import KDTree
+
+    # The first is the point itself, or one that is equal to it.
+    found = KDTree(points, leafsize=64).query(points, range(2, k + 2), workers=torch.get_num_threads())[1]
+    return torch.from_numpy(found)
 
 
 @METHODS.register("dknn")

@@ -1,5 +1,7 @@
 """What a study runs next and what it stops, decided from the folder. It alone writes its trials' statuses."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Container, Sequence
 from dataclasses import replace
@@ -20,8 +22,9 @@ from noisylab.storage.trial_folder import TrialFolder
 
 
 class Schedule:
-    def __init__(self, plan: Plan, store: StudyStore) -> None:
-        self.plan, self.store = plan, store
+    def __init__(self, plan: Plan, store: StudyStore, deadline: float = math.inf) -> None:
+        """After the deadline, which is a monotonic time, only the reruns of what has been found still start."""
+        self.plan, self.store, self.deadline = plan, store, deadline
         self.asha = Asha(plan.space.objective, default_ranking(plan.space.objective))
         self.searches, self.warmups = Searches(plan, store), SharedWarmups(store.shared)
         self.waiting: deque[Job] = deque()
@@ -102,9 +105,18 @@ class Schedule:
         return Bracket((repr(job.condition), job.arm), job.config.train.epochs, self.plan.pruning(job))
 
     def _refill(self) -> None:
+        if self.results and time.monotonic() > self.deadline:
+            self._give_up_the_rest()
         while not self.waiting and (jobs := self.searches.next_jobs()):
             self._admit(jobs)
         self._outlook = self.searches.to_come(), self.searches.seconds_left()
+
+    def _give_up_the_rest(self) -> None:
+        self.searches.turns.clear()
+        for job in self.plan.jobs:
+            if job in self.waiting and not self.store.trial(job.key).path.exists():
+                self.waiting.remove(job)
+                del self.store.entries[job.key]
 
     def _admit(self, jobs: Sequence[Job]) -> None:
         """Enter trials in the study, and queue those that have work left."""
