@@ -1,14 +1,17 @@
 """Does time grow faster than the work? Every method, estimator and command, at a size and at ten times it.
 
-python -m benchmarks.scaling [methods] [epochs] [commands] [own]
+python -m benchmarks.scaling [methods] [epochs] [commands] [own] [files]
 """
 
+import contextlib
+import io
 import json
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +20,7 @@ from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.speed import TRIVIAL, timed
-from noisylab import train
+from noisylab import apply, fit, load_study, predict, train
 from noisylab.config.resolving import resolve
 from noisylab.data import DataStore
 from noisylab.methods import METHODS
@@ -77,6 +80,8 @@ def commands() -> None:
     study = ["study", "space.yaml", "--out", "study"]
     steps = {"study": study, "study, all done": study, "--dry-run": [*study, "--dry-run"]}
     steps |= {"report": ["report", "study"], "sync": ["sync", "study"], "--help": ["--help"]}
+    steps |= {"status": ["status", "study"], "table": ["table", "study", "--out", "table"]}
+    steps |= {"drop a tenth": ["drop", "study", "--where", "seed=0"], "free": ["free", "study"]}
     for count in TRIALS:
         choices = {"train.lr": [1e-4 * (1 + n) for n in range(count // 10)]}
         space = {"base": TRIVIAL, "choices": choices, "seeds": list(range(10))}
@@ -84,6 +89,14 @@ def commands() -> None:
             Path(folder, "space.yaml").write_text(json.dumps(space))
             for name, words in steps.items():
                 print(f"{count} trials, {name}: {timed(['noisylab', *words], folder=folder)[0]:.1f} s", flush=True)
+            print(f"{count} trials, load_study: {seconds_of(load_study, Path(folder, 'study')):.1f} s", flush=True)
+
+
+def seconds_of(work: Callable[..., object], *arguments: object, **options: object) -> float:
+    start = time.perf_counter()
+    with contextlib.redirect_stdout(io.StringIO()):
+        work(*arguments, **options)
+    return time.perf_counter() - start
 
 
 def write_images(folder: Path, count: int) -> None:
@@ -131,7 +144,39 @@ def own() -> None:
                 )
 
 
+def write_files(folder: Path, rows: int) -> dict[str, dict[str, object]]:
+    """One table in each format, as texts, and with three votes a row. Returns what `fit` needs for each file."""
+    write_table(folder / "table.csv", rows)
+    table, rng = pd.read_csv(folder / "table.csv"), np.random.default_rng(0)
+    table.to_csv(folder / "table.csv.gz", index=False)
+    table.to_parquet(folder / "table.parquet")
+    table.to_excel(folder / "table.xlsx", index=False)
+    table.to_json(folder / "table.jsonl", orient="records", lines=True)
+    words = np.array(["".join(letters) for letters in rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (5000, 6))])
+    texts = map(" ".join, words[rng.integers(1500, size=(rows, 20)) + 800 * table.label.to_numpy()[:, None]])
+    table[["id", "label"]].assign(text=list(texts)).to_csv(folder / "texts.csv", index=False)
+    votes = pd.concat([table[["id", "label"]].assign(annotator=rng.integers(30, size=rows) + 30 * n) for n in range(3)])
+    votes["label"] = np.where(rng.random(len(votes)) < 0.2, rng.integers(5, size=len(votes)), votes.label)
+    votes.to_csv(folder / "votes.csv", index=False)
+    table.drop(columns="label").to_csv(folder / "voted.csv", index=False)
+    options: dict[str, dict[str, object]] = {file.name: {} for file in sorted(folder.glob("table.*"))}
+    options["texts.csv"] = {"settings": {"data.text_encoder": "none"}}
+    return options | {"voted.csv": {"annotations": folder / "votes.csv"}}
+
+
+def files() -> None:
+    """From Python. A budget of a second leaves each fit the work that it cannot cut."""
+    print("| File | Rows | fit | predict | apply |\n|---|---|---|---|---|")
+    for rows in (5000, 50_000):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, options in write_files(Path(folder), rows).items():
+                data, out, mended = (Path(folder, prefix + name) for prefix in ("", "fit-", "mended-"))
+                seconds = [seconds_of(fit, data, out, time_budget=1, track=False, **options)]
+                seconds += [seconds_of(predict, out, data), seconds_of(apply, out, out=mended)]
+                print(f"| {name} | {rows:,} |", *(f"{value:.1f} s |" for value in seconds), flush=True)
+
+
 if __name__ == "__main__":
-    parts = {"methods": methods, "epochs": epochs, "commands": commands, "own": own}
+    parts = {"methods": methods, "epochs": epochs, "commands": commands, "own": own, "files": files}
     for part in sys.argv[1:] or parts:
         parts[part]()

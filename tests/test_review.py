@@ -46,7 +46,7 @@ def texts():
     )
     said = [f"{' '.join(rng.choice(words[topic], 8))} {n} {MARKUP}" for n, topic in enumerate(CLEAN)]
     pd.DataFrame({"text": said, "label": GIVEN}).to_json("data.jsonl", orient="records", lines=True)
-    return "data.jsonl", {"data.root": "cache"}
+    return "data.jsonl", {"data.text_encoder": "none"}
 
 
 def cells_of(path):
@@ -68,6 +68,14 @@ def opened(browser, report):
 
 def listed(page):
     return [int(row) for row in page.locator(".card").evaluate_all("all => all.map(card => card.dataset.row)")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_hundred_texts_need_no_encoder_to_show_their_wrong_labels(seed):
+    data, settings = texts()
+    settings |= {"seed": seed, "search.seed": 1000 + seed}
+    flagged = noisylab.fit(data, "fit", settings=settings, track=False).issues.sort_values("row").is_issue
+    assert (flagged != (CLASSES[CLEAN] != GIVEN)).sum() <= 8
 
 
 @pytest.mark.parametrize("kind", [pictures, rows, texts])

@@ -23,7 +23,7 @@ UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
 WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2000-\u206f\u3000-\u303f\uff00-\uff0f]+")  # \w would split at vowel signs
 MAX_CHARACTERS = 5000  # of a text that are read
 NGRAMS = 20_000
-DIRECTIONS = 128
+DIRECTIONS, FEW_DIRECTIONS = 128, 16
 SAMPLE = 20_000  # texts from which the directions are found
 
 
@@ -68,7 +68,8 @@ def learn_text(text: pd.Series, encoder: str, path: Path, notes: Notes) -> TextF
     texts_with = counts.getnnz(axis=0)
     kept = np.sort(np.argsort(-texts_with, kind="stable")[: min(NGRAMS, max(DIRECTIONS, (texts_with > 1).sum()))])
     rarity = np.log((1 + counts.shape[0]) / (1 + texts_with[kept])).astype(np.float32) + 1
-    size = min(DIRECTIONS, len(kept), max(1, counts.shape[0] // 4))
+    # With under ten texts for each, most directions are noise. Standardised, it would blur the classes.
+    size = min(DIRECTIONS, len(kept), max(counts.shape[0] // 10, min(counts.shape[0] // 4, FEW_DIRECTIONS), 1))
     directions = randomized_svd(_tf_idf(counts[:, kept], rarity), size, n_iter=2, random_state=0)[2]
     weights = np.column_stack([rarity, directions.T]).astype(np.float16).tobytes()
     checkpoint = _available(encoder, path, notes)

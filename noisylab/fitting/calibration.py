@@ -81,11 +81,13 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tu
         logits = free if is_full else free * torch.eye(classes)
         return least + (1 - least.sum(dim=1, keepdim=True)) * logits.softmax(dim=1)
 
+    by_opinion = opinions.permute(2, 1, 0).flatten(1)  # with the examples last, sums over a few classes are quick
+
     def loss() -> Tensor:
-        log_q, log_t = (opinions @ weights + bias).log_softmax(dim=1), (matrix() + 1e-20).log()
-        likelihood = (log_q + log_t.T[labels]).logsumexp(dim=1).sum()
+        q, t = ((weights @ by_opinion).view(classes, -1) + bias[:, None]).softmax(dim=0), matrix() + 1e-20
+        likelihood = (q * t.index_select(1, labels)).sum(dim=0).log().sum()
         # Where noise and overlap explain the labels equally well, the labels stand. Nor may two classes swap meanings.
-        prior = (2 + doubt * examples**0.5 / classes) * log_t.diagonal().sum()
+        prior = (2 + doubt * examples**0.5 / classes) * t.diagonal().log().sum()
         return -(likelihood + prior - bias.square().sum() / 2 - (weights.sum() - 1.5).square() / 8) / examples
 
     minimize(loss, [weights, bias, free])
