@@ -36,6 +36,6 @@ def clustered(vectors: Tensor, labels: Tensor, start: Tensor, folds: Tensor) -> 
 
 def _tempered(scores: Tensor, matrix: Tensor, labels: Tensor) -> Tensor:
     """The softmax at the temperature that explains the labels best. A surer one would drown out the labels."""
-    sample, evidence = scores[every_nth(scores)], matrix.T[labels[every_nth(scores)]]
-    best = max(TEMPERATURES, key=lambda t: ((sample / t).softmax(dim=1) * evidence).sum(dim=1).log().sum().item())
+    sample, evidence = scores[every_nth(scores)].T.contiguous(), matrix[:, labels[every_nth(scores)]]
+    best = max(TEMPERATURES, key=lambda t: ((sample / t).softmax(dim=0) * evidence).sum(dim=0).log().sum().item())
     return (scores / best).softmax(dim=1)

@@ -1,6 +1,7 @@
 """Files that may be compressed, as their last suffix says."""
 
 import bz2
+import functools
 import gzip
 import io
 import lzma
@@ -12,7 +13,8 @@ from typing import IO, Any
 
 from noisylab.errors import InputError
 
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+GZIP = functools.partial(gzip.open, compresslevel=6)  # the gzip program's level; Python's takes several times as long
+OPENERS: dict[str, Callable[..., Any]] = {".gz": GZIP, ".bz2": bz2.open, ".xz": lzma.open}
 DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
 
 

@@ -18,8 +18,8 @@ UPLOADED = r"^[0-9a-f]{8}-"  # Label Studio puts this before a file's name
 
 
 def names_images(sheet: Sheet, column: str) -> bool:
-    cells = sheet.cells[column].iloc[:100]
-    return cells.dtype.kind not in "biuf" and cells.fillna("").str.lower().str.endswith(SUFFIXES).mean() > 0.5
+    cells = sheet.cells[column].iloc[:100].to_numpy()
+    return sum(str(cell).lower().endswith(SUFFIXES) for cell in cells) > len(cells) / 2
 
 
 def column_of_image_ids(sheet: Sheet, ids: list[str], others: list[str]) -> str | None:

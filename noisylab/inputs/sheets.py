@@ -1,5 +1,6 @@
 """A table's cells, whichever file they came from."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +49,7 @@ class Sheet:
         return InputError(f"{place}: {str(self.cells.at[row, column])!r} {cause}")
 
 
+@functools.lru_cache(100_000)  # JSON names the columns again in each row
 def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", folded(name))
 
