@@ -127,6 +127,7 @@ def mirrored():
     return client, {run.data.tags["noisylab.key"]: run.data for run in runs_in(client)}
 
 
+@pytest.mark.thorough
 def test_mlflow_has_the_reports_winner_order_and_numbers_also_after_the_space_has_changed():
     for settings in ({}, {"objective": "best", "search.finalists": 1}):
         drive(SEARCH, settings)
@@ -149,6 +150,7 @@ def test_mlflow_has_the_reports_winner_order_and_numbers_also_after_the_space_ha
     assert command[:4] == ["noisylab", "train", "--out", f"rerun-{picked[0]}"]
 
 
+@pytest.mark.thorough
 def test_the_figures_are_artifacts_for_as_long_as_they_are_in_the_space():
     for kinds in (["points", "curves"], ["points"]):
         made_up("study", SWEEP | {"figures": [{"kind": kind} for kind in kinds]}, lambda _: (0.5, 0.5))

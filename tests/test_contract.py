@@ -66,6 +66,7 @@ def runs(tmp_path_factory, python):
     return root
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", CASES)
 def test_losses_are_finite(runs, case):
     result = TrialFolder(runs / case / "whole").read()
@@ -73,6 +74,7 @@ def test_losses_are_finite(runs, case):
     assert all(math.isfinite(row["loss"]) for row in result.rows)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", CASES)
 def test_a_fresh_process_resumes_bit_for_bit_in_every_phase(runs, case):
     whole, resumed = runs / case / "whole", sorted((runs / case).glob("paused-*"))
@@ -84,6 +86,7 @@ def test_a_fresh_process_resumes_bit_for_bit_in_every_phase(runs, case):
         assert same_weights(weights_of(folder), weights_of(whole))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", CASES)
 def test_clean_labels_change_no_weight_and_no_decision(runs, case, monkeypatch, tmp_path):
     def with_false_truth(*arguments):
@@ -109,6 +112,7 @@ def test_the_invariant_of_its_specification(name):
     INVARIANTS[name](name)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", TRANSITIONS)
 def test_t_is_a_matrix_of_probabilities(runs, name):
     trainer = trainer_for(CASES[name], epochs=5)

@@ -25,12 +25,14 @@ def beside_the_inputs(own_folder, inputs, monkeypatch):
     monkeypatch.chdir(inputs)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", CASES)
 def test_a_curve_moves_only_with_a_version(case):
     assert versions_in(case) == RECORDED[case]["versions"], "run `python tests/curves.py`"
     assert agree(curve_of(case), RECORDED[case]["curves"]), "raise the version of the part that has changed"
 
 
+@pytest.mark.thorough
 def test_every_registered_part_has_a_curve():
     parts = {(section, part.name) for case in CASES.values() for section, part in resolve(case).components().items()}
     assert parts == {(section, name) for section, registry in CHOSEN.items() for name in registry}

@@ -42,6 +42,7 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in anchors(target), (page.name, anchor)
 
 
+@pytest.mark.thorough
 def test_every_study_command_in_the_docs_resolves(monkeypatch):
     monkeypatch.setattr("noisylab.scheduling.cost.TIMING_SECONDS", 0)
     exec(blocks("own-data.md", "python")[0], {})

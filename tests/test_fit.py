@@ -89,6 +89,7 @@ def test_predict_and_plain_pytorch_agree_with_the_fit(fitted, python):
     assert [classes[place] for place in plain] == read("p.csv").predicted_label.tolist()
 
 
+@pytest.mark.thorough
 def test_the_same_command_again_keeps_an_edited_list(fitted, monkeypatch):
     monkeypatch.chdir(fitted[0])
     before = Path("fit/label_issues.csv").read_text()

@@ -26,6 +26,7 @@ def blobs(count=400):
     return pd.DataFrame(x).add_prefix("x"), clean
 
 
+@pytest.mark.thorough
 def test_recorded_outcomes_are_not_taken_for_noise_and_the_model_matches_boosting():
     """The labels are right, but the columns only make them likelier, in steps that suit trees."""
     rng = np.random.default_rng(0)
@@ -60,6 +61,7 @@ def test_repeating_each_row_changes_no_flag_and_a_confirmed_label_is_not_flagged
     assert (second.score[once.row[:10]] == 0).all() and second.is_issue.sum() > flags.sum() - 15
 
 
+@pytest.mark.thorough
 def test_votes_alone_give_a_consensus_and_a_rating_of_each_annotator():
     x, clean = blobs()
     rates = {"=good": 0.1, "fair": 0.3, "poor": 0.6}

@@ -144,6 +144,7 @@ def test_an_interruption_within_an_epoch_keeps_the_last_whole_one(monkeypatch):
     assert epochs == [4, 5, 6] and same_weights(weights_of(Path("cut")), weights_of(Path("whole")))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_to_train_saves_its_epochs(number, code, python, tmp_path):
     process = python("-m", "noisylab", "train", "--out", "t", *sets(TINY | {"train.epochs": 9999}), cwd=tmp_path)

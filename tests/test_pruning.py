@@ -46,6 +46,7 @@ def test_a_slow_start_is_excused_unless_the_loss_has_exploded():
     assert collapse(at_chance(2.3), 30, slow_start=12) and collapse(at_chance(1e6), 30, slow_start=13)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("validation", [0, 0.1])
 @pytest.mark.parametrize("method", ["ce", "fl", "rent", "coteaching"])
 def test_a_healthy_run_at_80_percent_noise_finishes(method, validation, tmp_path):

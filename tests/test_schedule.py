@@ -24,6 +24,7 @@ SEARCH = {"base": TINY, "choices": {"train.lr": "search"}, "seeds": [0], "search
 RANKED = {"base": TINY, "choices": {"train.lr": [1e-2, 1e-4]}, "seeds": [0], "pruning": "rank"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(30))
 def test_any_study_ends_runs_nothing_twice_and_keeps_no_verdict_past_its_rule(seed):
     """`Simulation` asserts the first two at every step, and the third at every end."""

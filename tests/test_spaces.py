@@ -110,6 +110,7 @@ def test_defaults_come_from_the_methods_paper_unless_a_recipe_or_the_user_says_o
     assert training(data_name="cifar100", recipe="plain") == ("adam", 1e-3, 0, 7)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", sorted(set(NAMES) - {"baseline_table"}))
 def test_every_preset_resolves_and_paper_is_the_papers_grid(name):
     assert all(shipped(name).plan(preset).jobs for preset in ("demo", "small"))
@@ -299,6 +300,7 @@ def test_the_order_of_overrides_never_matters(table):
     assert configs(first) == configs(second) and {config["train.epochs"] for config in configs(first)} == {5}
 
 
+@pytest.mark.thorough
 def test_a_dry_run_needs_no_data_and_writes_nothing(brief_timing):
     result = CliRunner().invoke(
         app, ["study", "budget_sweep", "--preset", "paper", "--dry-run", "--set", "data.root=none"]

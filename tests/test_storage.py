@@ -33,6 +33,7 @@ def trial_files():
     return {path: path.read_bytes() for path in Path("study/trials").glob("*/*")}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["format1-search", "format2-search"])
 def test_a_stored_search_is_done_and_can_be_extended(name):
     space, before = stored(name), trial_files()
@@ -84,6 +85,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", DAMAGE)
 def test_a_damaged_trial_is_named_and_done_again(case, caplog):
     schedule, (entry, _) = drive(SWEEP)

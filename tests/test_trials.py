@@ -39,6 +39,7 @@ def cross_entropy(tmp_path_factory):
     return [train(settings, tmp_path_factory.mktemp("ce")).rows[-1] for settings in (NOISY, FLIPPED)]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("settings", RESISTANT, ids=name_of)
 def test_defaults_learn_digits_and_memorise_less_than_cross_entropy(settings, cross_entropy):
     ours = train(NOISY | settings, "ours").rows[-1]
@@ -50,6 +51,7 @@ def test_a_corrected_loss_beats_cross_entropy_before_either_has_memorised(settin
     assert train(FLIPPED | settings, "ours").rows[-1]["test_acc"] > cross_entropy[1]["test_acc"] + 0.05
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("settings", PAIRS, ids=name_of)
 def test_every_use_of_t_learns_with_every_estimator_and_is_moved_by_it(settings, monkeypatch):
     monkeypatch.setattr("noisylab.transition.hoc.STEPS", (100, 100))
@@ -63,6 +65,7 @@ def test_every_use_of_t_learns_with_every_estimator_and_is_moved_by_it(settings,
     assert np.abs(moved / unmoved - 1).mean() > 0.01  # in any one epoch, the two curves may cross
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimates_point_the_right_way(name, tmp_path):
     base = {"noise.kind": "pairflip", "noise.rate": 0.3, "train.epochs": 8, "train.warmup": 4, "method.name": "fl"}
@@ -84,6 +87,7 @@ HARD = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", HARD)
 def test_hard_cases_end_with_finite_results(case, tmp_path, monkeypatch):
     monkeypatch.setattr("noisylab.transition.hoc.STEPS", (10, 10))
@@ -96,6 +100,7 @@ def test_hard_cases_end_with_finite_results(case, tmp_path, monkeypatch):
         assert all(math.isfinite(value) for row in result.rows for value in row.values() if isinstance(value, float))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("model", sorted(MODELS.keys() - {"frozen", "pretrained"}))
 def test_every_model_runs_the_most_demanding_methods(model, tmp_path):
     base = {key: value for key, value in TINY.items() if key != "model.width"}

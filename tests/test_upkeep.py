@@ -36,6 +36,7 @@ def cli(*words):
     return result.output
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", sorted(CASES))
 def test_more_epochs_give_the_longer_runs_result_or_are_refused(case):
     settings = TINY | CASES[case] | {"train.diagnostics": False}
