@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from noisylab.backends import quiet_backends
+from noisylab.console import working
 from noisylab.errors import InputError
 from noisylab.files import locate, replace_own_files
 from noisylab.isolation import process_restored
@@ -42,7 +43,8 @@ def report(folder: str | Path) -> Path:
     store = StudyStore.read(locate(folder))
     from noisylab.reports import write_report
 
-    write_report(store)
+    with working("writing the report"):
+        write_report(store)
     return store.path / "report.html"
 
 
@@ -70,7 +72,7 @@ def sync(folder: str | Path) -> int:
     from noisylab.backends.tracking import Tracker
     from noisylab.reports import make_report
 
-    with ExitStack() as stack:
+    with working("updating MLflow"), ExitStack() as stack:
         try:
             stack.enter_context(sole_driver(store.path))  # a driver sends its runs itself
         except OSError as error:  # we need not write there, and nobody else can be running it as us
@@ -97,7 +99,7 @@ def drop(
     keys = [keys] if isinstance(keys, str) else keys
     if dry_run:
         return tidying.chosen_trials(StudyStore.read(locate(folder)), keys, where, outside)
-    with StudyStore.held(locate(folder)) as store:
+    with StudyStore.held(locate(folder)) as store, working("dropping trials"):
         if dropped := tidying.chosen_trials(store, keys, where, outside):
             from noisylab.backends.tracking import Tracker
             from noisylab.reports import write_report

@@ -44,15 +44,17 @@ def run_plan(
 ) -> Outcome:
     prepare_data(plan)
     from noisylab.backends.tracking import Tracker
+    from noisylab.console import working
     from noisylab.reports import terminal, write_report
 
     with StudyStore.open(folder_of(plan.space, out), plan.space) as store:
         tracker = Tracker(store, track)
         interrupted = _run_trials(plan, store, tracker, on_ray, deadline)
-        tracker.check()
-        store.save()  # with the link to the runs
-        report = write_report(store)
-        tracker.finish(report.standings, report.files)
+        with working("writing the report"):
+            tracker.check()
+            store.save()  # with the link to the runs
+            report = write_report(store)
+            tracker.finish(report.standings, report.files)
         if not quiet:
             terminal.print_outcome(report, tracker)
     return Outcome(store.path, report.trials, report.summary, interrupted)

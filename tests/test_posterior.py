@@ -13,6 +13,7 @@ from sklearn.model_selection import cross_val_predict
 from noisylab.data import DataStore
 from noisylab.fitting.blend import Blend, state_of
 from noisylab.fitting.budget import Budget
+from noisylab.fitting.clusters import clustered
 from noisylab.fitting.final import train_final
 from noisylab.fitting.folds import cross_validate
 from noisylab.fitting.learners import learn
@@ -94,6 +95,14 @@ def test_a_setting_that_underfits_the_corrected_labels_gives_way():
     held_out = cross_validate(free, train, Budget())
     for order in ([stiff, free], [free, stiff]):
         assert train_final(order, train, held_out, held_out.posterior.classes, Budget()).pick is free
+
+
+def test_clusters_that_are_fitted_on_a_sample_keep_a_rare_class(monkeypatch):
+    monkeypatch.setattr("noisylab.fitting.clusters.ENOUGH", 300)
+    x, labels = make_blobs([1000, 1000, 20], centers=8 * np.eye(3), shuffle=False, random_state=0)
+    order = np.r_[np.random.default_rng(0).permutation(2000), 2000:2020]
+    x, labels = torch.tensor(x[order]).float(), torch.tensor(labels[order])
+    assert torch.equal(clustered(x, labels, torch.eye(3)[labels], torch.arange(2020) % 5).argmax(dim=1), labels)
 
 
 def test_noise_is_found_among_hundreds_of_classes():

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from noisylab.console import working
 from noisylab.data.columns import UNSEEN
 from noisylab.data.copies import exact_copies, first_of, joined, near_copies, without_repeats
 from noisylab.data.dataset import Dataset, DatasetInfo, DatasetRef
@@ -78,7 +79,8 @@ def read_source(ref: DatasetRef, notes: Notes) -> tuple[Collection, Given, Path 
 
 def read_user_data(ref: DatasetRef) -> UserDataset:
     notes = Notes()
-    found, given, test_path = read_source(ref, notes)
+    with working("reading the data"):
+        found, given, test_path = read_source(ref, notes)
     labelled = _labelled(found, given.labels, notes)
     layout, inputs = Layout.learn(found, labelled, ref, notes)
     stand_ins = _stand_ins(inputs.images, given, ref)
@@ -89,8 +91,9 @@ def read_user_data(ref: DatasetRef) -> UserDataset:
     test = TestSet(found.ids[:0], Inputs(inputs.images[:0], inputs.sketches[:0]), given.labels[:0], b"")
     test = _test(test_path, layout, ref, given.names, notes) if test_path else test
 
-    copies = near_copies(inputs.sketches) if ref.copies != "apart" else stand_ins
-    test_copies = _test_copies(inputs, test, ref)
+    with working("looking for copies"):
+        copies = near_copies(inputs.sketches) if ref.copies != "apart" else stand_ins
+        test_copies = _test_copies(inputs, test, ref)
     _note_copies(found, copies, given.labels, test_copies, notes)
     files = [part for part in (train[0], test.inputs.images) if isinstance(part, ImageFiles)]
     files_digest = hashlib.sha256(b"".join(mark for part in files for mark in fingerprints(part))).hexdigest()

@@ -6,7 +6,7 @@ from torch import Tensor
 from noisylab.fitting.noise_matrix import combine, counted, every_nth
 
 MAX_WIDTH = 4096  # of vectors whose covariance is worth inverting
-MOST_EXAMPLES, PER_CLASS = 20_000, 50  # the larger of these is enough for the means and one covariance
+ENOUGH, PER_CLASS = 20_000, 100  # examples for the one covariance, and for each mean
 ROUNDS = 8
 TEMPERATURES = [2 ** (half / 2) for half in range(9)]
 
@@ -17,9 +17,9 @@ def clustered(vectors: Tensor, labels: Tensor, start: Tensor, folds: Tensor) -> 
     The shape of the data then sets the borders, so even errors that many examples share cannot move them.
     """
     q, width = torch.empty_like(start), vectors.shape[1]
+    is_sampled = _sample(start.argmax(dim=1))
     for fold in folds.unique():
-        sample = (folds != fold).nonzero().squeeze(1)[: max(MOST_EXAMPLES, PER_CLASS * start.shape[1])]
-        x, seen, members = (tensor[sample] for tensor in (vectors, labels, start))
+        x, seen, members = (tensor[is_sampled & (folds != fold)] for tensor in (vectors, labels, start))
         scatter, shrink = (x.T @ x).double(), width / (width + len(x))
         for _ in range(ROUNDS):
             sizes = members.sum(dim=0).double()
@@ -32,6 +32,13 @@ def clustered(vectors: Tensor, labels: Tensor, start: Tensor, folds: Tensor) -> 
             members = combine(_tempered(scores, matrix, seen), matrix, seen)
         q[folds == fold] = torch.addmm(offsets.float(), vectors[folds == fold], directions.float()).softmax(dim=1)
     return q
+
+
+def _sample(classes: Tensor) -> Tensor:
+    """Whether each example is among the first of all, which are in random order, or among the first of its class."""
+    sizes = classes.bincount()
+    place_in_class = classes.argsort(stable=True).argsort() - (sizes.cumsum(dim=0) - sizes)[classes]
+    return (torch.arange(len(classes)) < ENOUGH) | (place_in_class < PER_CLASS)
 
 
 def _tempered(scores: Tensor, matrix: Tensor, labels: Tensor) -> Tensor:

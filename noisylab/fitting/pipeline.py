@@ -93,9 +93,10 @@ def fit(
         raise InputError(f"Training with {pick.name} diverged. Lower train.lr.") from None
     if budget.shortened:
         user_data.notes.add(path, f"the time budget cut short: {'; '.join(sorted(budget.shortened))}.")
-    fitted.model.save(folder)
     figures = {name: getattr(fitted, name) for name in folders.FIGURES} | {"matrix": fitted.matrix.to_numpy().tolist()}
-    folders.write_issues(folder, to_csv(fitted.issues), figures | {"source": source})
+    with working("writing the model and the list"):
+        fitted.model.save(folder)
+        folders.write_issues(folder, to_csv(fitted.issues), figures | {"source": source})
     write_page(fitted, findings, study, source.mark)
     return fitted
 

@@ -19,6 +19,7 @@ from noisylab.spaces import space
 
 MAX_CURVES = 10  # in one panel; more are spread over several
 MAX_POINTS = 60
+MAX_TICKS = 20  # of numbers along an axis; of more, every few get a label
 DASHES = ["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1))]
 
 
@@ -133,9 +134,10 @@ def sweep(study: StudyResults, figure: space.Figure) -> Figure | None:
                 axes.plot(places, mean, marker="o", label=name, **styles[name])
                 axes.fill_between(places, mean - std, mean + std, color=colour, alpha=0.15, lw=0)
             _mark_failures(axes, places, line, colour, row)
-        names = [drawable(value_title("method.name" if tick in figure.ends else figure.x, tick)) for tick in ticks]
-        is_crowded = len(panels) > 1 and len(names) * max(map(len, names)) > 45
-        axes.set_xticks(range(len(ticks)), names, **({"rotation": 35, "ha": "right"} if is_crowded else {}))  # type: ignore[arg-type]
+        step = 1 if are_names or figure.ends else math.ceil(len(ticks) / MAX_TICKS)
+        names = [drawable(value_title("method.name" if t in figure.ends else figure.x, t)) for t in ticks[::step]]
+        is_crowded = (len(panels) > 1 or step > 1) and len(names) * max(map(len, names)) > 45
+        axes.set_xticks(range(0, len(ticks), step), names, **({"rotation": 35, "ha": "right"} if is_crowded else {}))  # type: ignore[arg-type]
         axes.set(xlabel=key_title(figure.x), ylabel=_axis_title(study))
     return canvas.finish()
 
