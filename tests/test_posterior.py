@@ -113,3 +113,14 @@ def test_noise_is_found_among_hundreds_of_classes():
     )
     scores = wrong(posterior([opinion.log_softmax(dim=1)], torch.tensor(labels), torch.arange(3000) % 5, None), labels)
     assert ((scores > 0.5).numpy() == (labels != clean)).mean() > 0.97
+
+
+@pytest.mark.parametrize("rate", [0, 0.2])
+def test_noise_is_found_where_the_calibration_has_two_examples_per_class(rate, monkeypatch):
+    monkeypatch.setattr("noisylab.fitting.noise_matrix.FITTED_VALUES", 2 * 300**2)  # as it has of 1,000 classes
+    clean, generator = np.arange(3000) % 300, torch.Generator().manual_seed(0)
+    labels = noisy(clean, rate)
+    opinion = 4 * torch.eye(300)[clean] + torch.randn(3000, 300, generator=generator)  # right for 85%
+    scores = wrong(posterior([opinion.log_softmax(dim=1)], torch.tensor(labels), torch.arange(3000) % 5, None), labels)
+    assert scores.mean().item() == pytest.approx((labels != clean).mean(), abs=0.05)
+    assert ((scores > 0.5).numpy() == (labels != clean)).mean() > 0.95

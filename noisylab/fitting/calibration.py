@@ -23,6 +23,7 @@ FEW = 10  # errors, which prove nothing
 TOLERANCE = 0.05  # between the error rates of two bins
 MOST_NOISE = 0.45
 PER_ENTRY = 3  # examples that T needs; with fewer, noise is taken to be symmetric
+PER_BIAS = 30  # examples that a class's bias needs; with fewer, it could explain their wrong labels away
 LIMIT = 20  # of any fitted number
 
 
@@ -76,6 +77,7 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tu
     start = (counted(one_hot(opinions.sum(dim=2).argmax(dim=1), classes), labels) + 0.01 / classes).log().contiguous()
     is_full = examples >= PER_ENTRY * classes**2  # or each mistake of the learners would get an entry of its own
     free = start if is_full else torch.tensor([math.log(4 * classes)])
+    decay = max(1, PER_BIAS * classes / examples)
 
     def matrix() -> Tensor:
         logits = free if is_full else free * torch.eye(classes)
@@ -87,8 +89,8 @@ def _fitted(opinions: Tensor, labels: Tensor, least: Tensor, doubt: float) -> tu
         q, t = ((weights @ by_opinion).view(classes, -1) + bias[:, None]).softmax(dim=0), matrix() + 1e-20
         likelihood = (q * t.index_select(1, labels)).sum(dim=0).log().sum()
         # Where noise and overlap explain the labels equally well, the labels stand. Nor may two classes swap meanings.
-        prior = (2 + doubt * examples**0.5 / classes) * t.diagonal().log().sum()
-        return -(likelihood + prior - bias.square().sum() / 2 - (weights.sum() - 1.5).square() / 8) / examples
+        prior = (2 * len(free) + doubt * examples**0.5) * t.diagonal().log().mean()
+        return -(likelihood + prior - decay * bias.square().sum() / 2 - (weights.sum() - 1.5).square() / 8) / examples
 
     minimize(loss, [weights, bias, free])
     return weights, bias, matrix()
