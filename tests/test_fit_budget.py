@@ -1,6 +1,7 @@
 """What a time budget cuts. No test here depends on the machine's speed."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from sklearn.datasets import make_blobs
 
 import noisylab
 from noisylab.data import DataStore
-from noisylab.fitting import learners, shortening
+from noisylab.fitting import final, learners, shortening
 from noisylab.fitting.budget import Budget
+from noisylab.fitting.folds import cross_validate
 from noisylab.fitting.search import Pick
 from noisylab.scheduling.schedule import Schedule
 from noisylab.storage.study_store import StudyStore
@@ -48,6 +50,19 @@ def test_a_learner_with_no_time_takes_a_sample_that_lacks_no_class():
     hurried, patient = (learners.learn("logistic regression", x, y, 3, 0, seconds) for seconds in (0, 1e6))
     assert hurried.is_cut_short and hurried.estimator.classes_.tolist() == [0, 1, 2] and not patient.is_cut_short
     assert torch.equal(patient.log_p(x), learners.learn("logistic regression", x, y, 3, 0).log_p(x))
+
+
+def test_the_final_model_s_learners_are_reported_when_cut_short(monkeypatch):
+    monkeypatch.setattr(learners, "FIRST_SAMPLE", 50)
+    monkeypatch.setattr(final, "LEAST_SHARE", 0)
+    x, y = make_blobs(300, random_state=0)
+    pd.DataFrame(x).add_prefix("x").assign(label=y).to_csv("t.csv", index=False)
+    pick, budget = Pick("", resolve({"data.name": "t.csv"}), 1, 1), Budget(1e-9)
+    train = pick.config.splits(DataStore()).train
+    held_out = cross_validate(pick, train, Budget())
+    held_out = replace(held_out, posterior=replace(held_out.posterior, by_clusters=False))
+    assert final.train_final([pick], train, held_out, held_out.posterior.classes, budget).learners
+    assert budget.shortened == {"the other learners' examples"}
 
 
 @pytest.mark.parametrize(("in_time", "roles"), [(0, ["rerun"]), (3, ["rerun", "rerun", "search", "rerun"])])

@@ -1,6 +1,5 @@
 """The final model: a network trained on the corrected labels, blended with the learners that add to it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -39,9 +38,9 @@ def train_final(
 ) -> Final:
     """`classes` are each example's chances [N, C]. Corrected labels are too easy, and alone would leave it too sure."""
     corrected, count = replace(train, labels=classes.argmax(dim=1)), classes.shape[1]
-    rehearsals = min(math.ceil(REHEARSED / (held_out.folds == 0).sum().item()), int(held_out.folds.max()) + 1)
+    rehearsals = 1 + int((held_out.folds.bincount().cumsum(dim=0)[:-1] < REHEARSED).sum())  # folds, to have that many
     rivals = [shortened(rival, corrected, budget, NETWORK_SHARE / (len(rivals) + rehearsals)) for rival in rivals]
-    pick, ids, log_p = _rehearse(rivals, corrected, held_out.folds, classes)
+    pick, ids, log_p = _rehearse(rivals, corrected, held_out.folds, rehearsals, classes)
     # Clusters have straight borders, so a regression would win its weight by copying them, right or wrong.
     is_blended = pick.config.gives_vectors and not held_out.posterior.by_clusters
     others = _other_opinions(corrected, held_out, ids, count) if is_blended else {}
@@ -52,6 +51,8 @@ def train_final(
     labels = {"logistic regression": corrected.labels, "boosted trees": train.labels}
     seed, seconds = pick.config.seed, budget.share(LEARNER_SHARE)
     learners = [learn(kind, vectors_of(train), labels[kind], count, seed, seconds) for kind in others]
+    if any(learner.is_cut_short for learner in learners):
+        budget.shortened.add("the other learners' examples")
     blend = state_of(dict(zip(learners, weights[1:], strict=True)), bias)
     return Final(pick, trained(pick.config, pick.longest, corrected), 1 / weights[0], blend, list(others))
 
@@ -68,7 +69,7 @@ def _other_opinions(corrected: Examples, held_out: CrossValidation, ids: Tensor,
 
 
 def _rehearse(
-    rivals: Sequence[Pick], corrected: Examples, folds: Tensor, classes: Tensor
+    rivals: Sequence[Pick], corrected: Examples, folds: Tensor, rehearsals: int, classes: Tensor
 ) -> tuple[Pick, Tensor, Tensor]:
     """The rival that learns most from the corrected labels, some examples that it had not seen, and its opinion."""
 
@@ -79,10 +80,8 @@ def _rehearse(
     accuracies = [classes[folds == 0].gather(1, log_p.argmax(dim=1, keepdim=True)).mean() for log_p in firsts]
     accuracies[0] += HEAD_START
     best = int(torch.stack(accuracies).argmax())
-    parts = [firsts[best]]
-    while len(parts) <= folds.max() and sum(map(len, parts)) < REHEARSED:
-        parts.append(opinion(rivals[best], len(parts)))
-    return rivals[best], folds.argsort(stable=True)[: sum(map(len, parts))], torch.cat(parts)
+    log_p = torch.cat([firsts[best], *(opinion(rivals[best], fold) for fold in range(1, rehearsals))])
+    return rivals[best], folds.argsort(stable=True)[: len(log_p)], log_p
 
 
 def _weigh(opinions: list[Tensor], classes: Tensor) -> tuple[list[float], Tensor]:

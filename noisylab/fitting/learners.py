@@ -65,7 +65,8 @@ def _fitted(kind: Kind, vectors: Tensor, labels: Tensor, size: int, seed: int) -
         features = np.arange(x.shape[1])
         if kind != "logistic regression" and len(features) > TREE_FEATURES:
             features = np.sort(np.argsort(-np.nan_to_num(f_classif(x, y)[0]), kind="stable")[:TREE_FEATURES])
-        return _estimator(kind, x, y, seed).fit(x[:, features], y), features
+            x = x[:, features]
+        return _estimator(kind, x, y, seed).fit(x, y), features
 
 
 def _estimator(kind: Kind, x: np.ndarray, y: np.ndarray, seed: int) -> Any:
